@@ -1,0 +1,123 @@
+"""Unit quaternions as `[..., wxyz]`. Every function broadcasts and leaves its inputs alone."""
+
+import numpy as np
+
+from .arrays import Array, length, unit
+
+IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
+
+
+def identity(*shape: int) -> Array:
+    """[*shape, 4] of no rotation."""
+    return np.tile(IDENTITY, (*shape, 1))
+
+
+def multiply(a: Array, b: Array) -> Array:
+    """The rotation `b` followed by `a`."""
+    aw, ax, ay, az = (a[..., i] for i in range(4))
+    bw, bx, by, bz = (b[..., i] for i in range(4))
+    return np.stack(
+        [
+            aw * bw - ax * bx - ay * by - az * bz,
+            aw * bx + ax * bw + ay * bz - az * by,
+            aw * by - ax * bz + ay * bw + az * bx,
+            aw * bz + ax * by - ay * bx + az * bw,
+        ],
+        axis=-1,
+    )
+
+
+def inverse(q: Array) -> Array:
+    """The rotation that undoes `q`."""
+    return q * np.array([1, -1, -1, -1], dtype=q.dtype)
+
+
+def rotate(q: Array, vectors: Array) -> Array:
+    """`vectors` [..., 3] turned by `q`."""
+    w, x, y, z = (q[..., i] for i in range(4))
+    vx, vy, vz = (vectors[..., i] for i in range(3))
+    tx, ty, tz = 2 * (y * vz - z * vy), 2 * (z * vx - x * vz), 2 * (x * vy - y * vx)
+    return np.stack(
+        [vx + w * tx + y * tz - z * ty, vy + w * ty + z * tx - x * tz, vz + w * tz + x * ty - y * tx], axis=-1
+    )
+
+
+def from_rotvec(rotvec: Array) -> Array:
+    """From axis times angle [..., 3], in radians."""
+    half = length(rotvec)[..., None] / 2
+    return np.concatenate([np.cos(half), rotvec * 0.5 * np.sinc(half / np.pi)], axis=-1)
+
+
+def to_rotvec(q: Array) -> Array:
+    """Axis times angle [..., 3], in radians, on the short arc."""
+    q = np.where(q[..., :1] < 0, -q, q)
+    return unit(q[..., 1:]) * 2 * np.arctan2(length(q[..., 1:]), q[..., 0])[..., None]
+
+
+def about(axis: int, angles: Array | float) -> Array:
+    """Turns by `angles` (radians) about X, Y or Z (`axis` 0, 1 or 2)."""
+    half = np.asarray(angles) / 2
+    q = np.zeros((*half.shape, 4))
+    q[..., 0], q[..., axis + 1] = np.cos(half), np.sin(half)
+    return q
+
+
+def between(start: Array, end: Array) -> Array:
+    """The smallest rotation that turns the direction `start` [..., 3] into `end`."""
+    start, end = np.broadcast_arrays(unit(start), unit(end))
+    w = 1 + (start * end).sum(-1, keepdims=True)
+    # Opposite directions leave the axis open: any perpendicular will do.
+    across = np.cross(start, np.eye(3)[np.abs(start).argmin(-1)])
+    return unit(np.concatenate([w, np.where(w < 1e-10, across, np.cross(start, end))], axis=-1))
+
+
+def from_matrix(m: Array) -> Array:
+    """From rotation matrices [..., 3, 3] that act on column vectors."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(m, (-2, -1), (0, 1))
+    # Each row is the answer times one of its own components; the largest is the most exact.
+    rows = np.array(
+        [
+            [1 + xx + yy + zz, zy - yz, xz - zx, yx - xy],
+            [zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx],
+            [xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy],
+            [yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz],
+        ]
+    )
+    rows = np.moveaxis(rows, (0, 1), (-2, -1))
+    best = np.einsum("...ii->...i", rows).argmax(-1)
+    return unit(np.take_along_axis(rows, best[..., None, None], axis=-2)[..., 0, :])
+
+
+def to_matrix(q: Array) -> Array:
+    """Rotation matrices [..., 3, 3] that act on column vectors."""
+    return np.swapaxes(rotate(q[..., None, :], np.eye(3)), -1, -2)
+
+
+def to_euler(q: Array, order: str) -> Array:
+    """Angles [..., xyz] in radians that give `q` when applied about the fixed axes in `order`, as Blender does."""
+    i, j, k = ("XYZ".index(letter) for letter in order)
+    sign = 1 if (j - i) % 3 == 1 else -1
+    w, first, second, third = q[..., 0], q[..., i + 1], q[..., j + 1], q[..., k + 1] * sign
+    # The sum and the difference of the outer angles stay well defined at gimbal lock.
+    half_sum = np.arctan2(first + third, w - second)
+    half_difference = np.arctan2(third - first, w + second)
+    angles = np.empty((*w.shape, 3))
+    angles[..., i] = half_sum - half_difference
+    angles[..., j] = 2 * np.arctan2(np.hypot(w + second, third - first), np.hypot(w - second, first + third))
+    angles[..., j] -= np.pi / 2
+    angles[..., k] = (half_sum + half_difference) * sign
+    return (angles + np.pi) % (2 * np.pi) - np.pi
+
+
+def slerp(a: Array, b: Array, share: Array | float) -> Array:
+    """From `a` (share 0) to `b` (share 1) at a steady rate on the short arc. `share` broadcasts with [...]."""
+    cosine = np.einsum("...i,...i", a, b)
+    arc = np.maximum(np.arccos(np.minimum(np.abs(cosine), 1.0)), 1e-6)
+    from_a, from_b = np.sin((1 - share) * arc), np.copysign(1, cosine) * np.sin(share * arc)
+    return unit(a * from_a[..., None] + b * from_b[..., None])
+
+
+def continuous(q: Array) -> Array:
+    """`q` [time, ..., 4] with signs chosen so that neighbours in time lie in one hemisphere."""
+    flips = np.where(np.einsum("...i,...i", q[1:], q[:-1]) < 0, -1, 1).astype(q.dtype)
+    return np.concatenate([q[:1], q[1:] * np.cumprod(flips, axis=0)[..., None]])

@@ -1,0 +1,72 @@
+"""Everything that differs between Blender 4.3, 4.5 and 5.x. Types are `Any` where one version's stubs cannot tell."""
+
+from typing import Any
+
+import bpy
+
+_SLOTTED = bpy.app.version >= (4, 4, 0)
+
+
+def new_action(name: str) -> tuple[Any, Any]:
+    """A new action for an object, and the owner of its `fcurves` and `groups`."""
+    action: Any = bpy.data.actions.new(name)
+    if not _SLOTTED:
+        return action, action
+    slot = action.slots.new("OBJECT", "Dancer")
+    return action, action.layers.new("Layer").strips.new(type="KEYFRAME").channelbag(slot, ensure=True)
+
+
+def curves(action: Any) -> list[bpy.types.FCurve]:
+    """All F-curves of `action`."""
+    if not _SLOTTED:
+        return list(action.fcurves)
+    bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
+    return [curve for bag in bags for curve in bag.fcurves]
+
+
+def assign_action(holder: Any, action: Any) -> None:
+    """Make `action` play on animation data or an NLA strip."""
+    holder.action = action
+    if _SLOTTED and action is not None and holder.action_slot is None and holder.action_suitable_slots:
+        holder.action_slot = holder.action_suitable_slots[0]
+
+
+def sound_strips(scene: Any) -> list[Any]:
+    """The scene's sound strips, those inside meta strips too."""
+    editor = scene.sequence_editor
+    if editor is None:
+        return []
+    return [strip for strip in (editor.strips_all if _SLOTTED else editor.sequences_all) if strip.type == "SOUND"]
+
+
+def top_strips(scene: Any) -> Any:
+    """The collection in which sequencer strips are made and removed."""
+    editor = scene.sequence_editor or scene.sequence_editor_create()
+    return editor.strips if _SLOTTED else editor.sequences
+
+
+def strip_frames(strip: Any) -> tuple[float, int, int]:
+    """Scene frames of a sequencer strip: where its content starts, and its left and right handle."""
+    if hasattr(strip, "content_start"):
+        return strip.content_start, strip.left_handle, strip.right_handle
+    return strip.frame_start, strip.frame_final_start, strip.frame_final_end
+
+
+def strip_hold_offset(strip: Any) -> int:
+    """Frames cut from the start of a strip's source by a hard trim."""
+    return int(strip.content_trim_start if hasattr(strip, "content_trim_start") else strip.animation_offset_start)
+
+
+def show_in_sequencer(scene: Any) -> None:
+    """From 5.0 on, a workspace's sequencer is empty until it is given a scene."""
+    for workspace in bpy.data.workspaces:
+        if getattr(workspace, "sequencer_scene", scene) is None:
+            setattr(workspace, "sequencer_scene", scene)  # noqa: B010
+
+
+def use_video_output(scene: Any) -> None:
+    """Render to a movie file."""
+    settings = scene.render.image_settings
+    if hasattr(settings, "media_type"):
+        settings.media_type = "VIDEO"
+    settings.file_format = "FFMPEG"
