@@ -1,0 +1,50 @@
+"""From spectra to a `Song`."""
+
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.beats_file import GivenBeats
+from ..core.errors import DanceError
+from ..core.song import Song
+from . import bars, grid, onsets, sections, tempo
+from .spectra import Spectra
+
+LOUD_PERCENTILE = 95
+NO_BEAT = "The song has no clear beat, so the dance follows a steady {:.0f} BPM; type a tempo or give a beats file."
+
+
+def describe(
+    spectra: Spectra, *, bpm: float | None = None, given: GivenBeats | None = None, warnings: tuple[str, ...] = ()
+) -> Song:
+    """The song that `spectra` came from. `bpm` forces the tempo, and `given` replaces the tracker."""
+    cues = onsets.listen(spectra)
+    positions = None
+    if given:
+        inside = given.times <= spectra.duration
+        if inside.sum() < 2:
+            raise DanceError("Fewer than two of the given beats lie within the song; check that they are in seconds.")
+        if not inside.all():
+            warnings += (f"{np.sum(~inside)} of the given beats lie after the end of the song and are left out.",)
+        beats = grid.extend(given.times[inside], spectra.duration)
+        if given.positions is not None:
+            positions = bars.extend(given.positions[inside], int(np.sum(beats < given.times[0])), len(beats))
+    else:
+        beats, clear = tempo.track(cues, spectra.duration, bpm)
+        if not clear and bpm is None:
+            warnings += (NO_BEAT.format(tempo.USUAL_BPM),)
+    if positions is None:
+        positions = bars.find(spectra, cues, beats)
+    return Song(
+        duration=spectra.duration,
+        beats=beats,
+        positions=positions,
+        sections=sections.find(spectra, beats, positions),
+        intensity=_relative(spectra.intensity),
+        loudness=_relative(spectra.loudness),
+        warnings=warnings,
+    )
+
+
+def _relative(level: Array) -> Array:
+    """`level` [sample] over its loud level. Silence is left out of the count, as it may be most of the file."""
+    return np.asarray(level / np.percentile(level[level >= 1e-3 * level.max()], LOUD_PERCENTILE))

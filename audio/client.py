@@ -1,0 +1,154 @@
+"""Song analysis for the rest of the add-on: cached, cancellable, and done in a worker process."""
+
+import contextlib
+import importlib.util
+import json
+import math
+import os
+import shutil
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from ..core import cache
+from ..core.beats_file import GivenBeats
+from ..core.errors import DanceError, Progress, no_progress
+from ..core.song import Song
+from . import process
+from .errors import KernelFailure, UnreadableSound
+
+__all__ = ["MAX_BPM", "MIN_BPM", "UnreadableSound", "analyze", "is_warming_up", "stop_workers", "warm_up"]
+
+ANALYSIS_VERSION = 1
+"""Raise it with any change that alters a result, so that cached songs are analysed again."""
+MIN_BPM, MAX_BPM = 30, 300
+LARGE_FILE_BYTES = 100_000_000
+
+_STAGES = {
+    "decode": (0.0, 0.2, 1.0, "Reading the song"),
+    "compile": (0.2, 0.7, 10.0, "Preparing the song analysis (a one-time compile)"),
+    "load": (0.2, 0.7, 1.0, "Starting the song analysis"),
+    "listen": (0.7, 0.85, 1.0, "Listening to the song"),
+    "track": (0.85, 1.0, 1.0, "Finding beats and sections"),
+}
+"""Per stage: its first and last share of the progress bar, its usual seconds and its message."""
+
+_warm_up: process.Worker | None = None
+_warm_up_lock = threading.Lock()
+
+
+def analyze(
+    source: Path | bytes,
+    *,
+    bpm: float | None = None,
+    beats: GivenBeats | None = None,
+    progress: Progress = no_progress,
+) -> Song:
+    """The beats, bars, sections and level of a sound file, or of a packed one's content.
+
+    `bpm` forces the tempo. `beats` replace the tracker's, and then `bpm` has no effect.
+    Raises `UnreadableSound` for a format that soundfile does not know, and `DanceError` for any other problem.
+    """
+    if bpm is not None and not MIN_BPM <= bpm <= MAX_BPM:
+        raise DanceError(f"The tempo must be between {MIN_BPM} and {MAX_BPM} BPM, not {bpm:g}.")
+    options = {
+        "bpm": float(bpm) if bpm and not beats else None,
+        "times": beats.times.tolist() if beats else None,
+        "positions": beats.positions.tolist() if beats and beats.positions is not None else None,
+    }
+    meter = _Meter(progress)
+    key = cache.digest(json.dumps([ANALYSIS_VERSION, _digest(source, meter), options]).encode())
+    if stored := cache.load("songs", key):
+        return Song.from_data(stored[0])
+    data = _run({"task": "analyze", **options}, source, meter)
+    cache.save("songs", key, data, {})
+    return Song.from_data(data)
+
+
+def warm_up() -> None:
+    """Start librosa's one-time compile in the background, unless it is done or under way."""
+    global _warm_up
+    with _warm_up_lock:
+        marker = _marker(_kernel_folder())
+        if not is_warming_up() and not os.path.exists(marker):
+            with contextlib.suppress(DanceError):  # the first analysis meets the same problem, and reports it
+                _warm_up = process.Worker({"task": "compile", "marker": str(marker)}, marker.parent)
+
+
+def is_warming_up() -> bool:
+    """Whether the compile that `warm_up` started is still running."""
+    return _warm_up is not None and _warm_up.running
+
+
+def stop_workers() -> None:
+    """Kill and reap every worker process. An `analyze` that waits for one raises `DanceError`."""
+    process.stop_all()
+
+
+class _Meter:
+    """Turns the worker's stages into a share that keeps rising, though no stage knows how far along it is."""
+
+    def __init__(self, progress: Progress) -> None:
+        self.compiling = False
+        self._progress = progress
+        self._stage, self._since, self._share = "", 0.0, 0.0
+
+    def __call__(self, stage: str) -> None:
+        if stage != self._stage:
+            self._stage, self._since = stage, time.monotonic()
+        first, last, seconds, message = _STAGES["compile" if stage == "load" and self.compiling else stage]
+        self._share = max(self._share, last - (last - first) * math.exp((self._since - time.monotonic()) / seconds))
+        self._progress(self._share, message)
+
+
+def _digest(source: Path | bytes, meter: _Meter) -> str:
+    try:
+        size = len(source) if isinstance(source, bytes) else source.stat().st_size
+        if size > LARGE_FILE_BYTES:  # hashing takes seconds, so a song that is too long is refused first
+            _start({"task": "check"}, source, _kernel_folder()).result(meter)
+        return cache.digest(source) if isinstance(source, bytes) else cache.file_digest(source)
+    except OSError as error:
+        raise DanceError(f"Cannot read the song {Path(error.filename or '').name}: {error.strerror}.") from error
+
+
+def _run(job: dict[str, Any], source: Path | bytes, meter: _Meter) -> dict[str, Any]:
+    kernels = _kernel_folder()
+    if is_warming_up():  # a second compile would only slow the first
+        _start({"task": "check"}, source, kernels).result(meter)
+        _await_warm_up(meter)
+    meter.compiling = not os.path.exists(_marker(kernels))
+    try:
+        return _start(job, source, kernels).result(meter)
+    except KernelFailure:
+        if not os.environ.get("NUMBA_CACHE_DIR"):  # only the add-on's own folder is its to clear
+            shutil.rmtree(kernels, ignore_errors=True)
+        meter.compiling = True
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            return _start(job, source, Path(folder)).result(meter)
+
+
+def _await_warm_up(meter: _Meter) -> None:
+    while is_warming_up():
+        meter("compile")
+        time.sleep(process.POLL_SECONDS)
+    if _warm_up and _warm_up.killed:
+        raise DanceError(process.STOPPED)
+
+
+def _start(job: dict[str, Any], source: Path | bytes, kernels: Path) -> process.Worker:
+    path, content = (None, source) if isinstance(source, bytes) else (str(source), b"")
+    return process.Worker({**job, "path": path, "marker": str(_marker(kernels))}, kernels, content)
+
+
+def _kernel_folder() -> Path:
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or cache.folder() / "numba")
+
+
+def _marker(kernels: Path) -> Path:
+    """The file that says that this Python has compiled this install of librosa into `kernels`."""
+    librosa = importlib.util.find_spec("librosa")
+    install = (librosa.origin, os.path.getmtime(librosa.origin)) if librosa and librosa.origin else None
+    return kernels / f"compiled-{cache.digest(repr((sys.version, install)).encode())}"

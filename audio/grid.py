@@ -1,0 +1,72 @@
+"""Tidying tracked beats: an exact grid for machine-steady music, a smooth one otherwise, and out to both ends."""
+
+import numpy as np
+
+from ..core.arrays import Array
+from .spectra import FRAME_RATE
+
+STEADY_SECONDS = 0.025
+STEADY_SHARE = 0.8
+"""A song is machine-steady when this share of its beats lies within `STEADY_SECONDS` of one grid."""
+SMOOTHING_BEATS = 1.5
+
+
+def regularize(beats: Array, salience: Array, duration: float) -> Array:
+    """`beats` [beat] seconds without the jitter of single onsets, from 0 to `duration`."""
+    if len(beats) < 4:
+        return extend(beats, duration)
+    weights = np.maximum(sample(salience, beats), 0) + 1e-3
+    period, phase = _best_grid(beats, weights)
+    if np.average(np.abs(_offsets(beats, period / 2, phase)) < STEADY_SECONDS, weights=weights) < STEADY_SHARE:
+        return extend(_smooth(beats), duration)
+    grids = (steady(period, phase + half, duration) for half in (0, period / 2))
+    return max(grids, key=lambda times: float(sample(salience, times).mean()))
+
+
+def steady(period: float, phase: float, duration: float) -> Array:
+    """[beat] seconds of the even grid through `phase`, from 0 to `duration`."""
+    return extend(phase % period + np.array([0, period]), duration)
+
+
+def extend(beats: Array, duration: float) -> Array:
+    """`beats` [beat] seconds, carried on at the pace of their ends to cover 0 to `duration`."""
+    gaps = np.diff(beats)
+    first, last = np.median(gaps[:8]), np.median(gaps[-8:])
+    before = beats[0] - first * np.arange(int(beats[0] / first + 1e-6), 0, -1)
+    after = beats[-1] + last * np.arange(1, int((duration - beats[-1]) / last) + 1)
+    return np.concatenate([np.maximum(before, 0), beats, after])
+
+
+def sample(values: Array, times: Array) -> Array:
+    """`values` [frame] at `times` in seconds."""
+    return np.asarray(np.interp(times * FRAME_RATE, np.arange(len(values)), values))
+
+
+def _offsets(times: Array, period: float, phase: float) -> Array:
+    return (times - phase + period / 2) % period - period / 2
+
+
+def _best_grid(beats: Array, weights: Array) -> tuple[float, float]:
+    """The period and phase of the grid that holds most `beats` on its beats or half beats, so that slips count too."""
+    frames = np.rint(beats * FRAME_RATE).astype(int)
+    size = 1 << int(8 * frames[-1]).bit_length()
+    spectrum = np.fft.rfft(np.bincount(frames, weights), size)
+    usual = 2 * size / np.median(np.diff(frames))
+    low = int(0.96 * usual)
+    best = low + int(np.abs(spectrum[low : int(1.04 * usual) + 1]).argmax())
+    half = size / best / FRAME_RATE
+    phase = -np.angle(spectrum[best]) / (2 * np.pi) * half
+    for _ in range(3):
+        offsets = _offsets(beats, half, phase)
+        counts = np.rint((beats - offsets - phase) / half)
+        trust = np.sqrt(weights) / (1 + (offsets / STEADY_SECONDS) ** 4)
+        half, phase = np.polyfit(counts, beats, 1, w=trust)
+    return 2 * float(half), float(phase)
+
+
+def _smooth(beats: Array) -> Array:
+    """A local straight-line fit, which leaves a steady tempo as it is."""
+    radius = int(3 * SMOOTHING_BEATS)
+    kernel = np.exp(-0.5 * (np.arange(-radius, radius + 1) / SMOOTHING_BEATS) ** 2)
+    padded = np.pad(beats, radius, mode="reflect", reflect_type="odd")
+    return np.maximum(np.convolve(padded, kernel / kernel.sum(), mode="valid"), 0)
