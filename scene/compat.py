@@ -16,6 +16,13 @@ def new_action(name: str) -> tuple[Any, Any]:
     return action, action.layers.new("Layer").strips.new(type="KEYFRAME").channelbag(slot, ensure=True)
 
 
+def new_curve(holder: Any, path: str, index: int, group: str) -> Any:
+    """A new F-curve in a named group of the owner that `new_action` gave."""
+    curve = holder.fcurves.new(path, index=index)
+    curve.group = holder.groups.get(group) or holder.groups.new(group)
+    return curve
+
+
 def curves(action: Any) -> list[bpy.types.FCurve]:
     """All F-curves of `action`."""
     if not _SLOTTED:
