@@ -1,0 +1,25 @@
+"""The arm shapes that the practice moves are written in. An arm is 0.53 m from shoulder to wrist."""
+
+from .routine import Arm
+
+HANG = Arm((0.09, 0.05, -0.51), (0.3, -1, 0))
+LOW_BACK = Arm((0.14, -0.14, -0.45), (0.3, -1, 0.2))
+LOW_FRONT = Arm((0.03, 0.28, -0.35), (0.6, -0.6, -0.5))
+LOW_OPEN = Arm((0.35, 0.13, -0.34), (0.2, -1, -0.3), palm=50, flex=-10)
+ON_HIP = Arm((0.07, 0.03, -0.35), (1, -0.35, 0), palm=-20, flex=-45)
+READY = Arm((0.08, 0.24, -0.24), (0.4, -0.6, -1))
+ELBOW_BACK = Arm((0.12, 0.05, -0.30), (0.35, -1, 0))
+FIST_UP = Arm((0.02, 0.29, 0.02), (0.4, 0, -1), flex=20)
+ACROSS = Arm((-0.14, 0.30, -0.12), (1, 0.1, -0.6))
+ACROSS_LOW = Arm((-0.15, 0.31, -0.35), (1, 0.3, -0.2), flex=0)
+OFFER = Arm((0.22, 0.38, -0.13), (0.2, -0.2, -1), palm=55, flex=-12)
+PUNCH = Arm((0.0, 0.515, 0.03), (0.7, 0, -1), palm=-40, flex=0)
+PUSH = Arm((0.06, 0.46, 0.04), (0.7, 0, -1), palm=-50, flex=-55)
+SIDE = Arm((0.50, 0.11, -0.03), (0, -1, -0.5), palm=-15, flex=5)
+CLAP = Arm((-0.125, 0.29, -0.07), (0.8, -0.1, -1), flex=-38)
+CLAP_OPEN = Arm((0.20, 0.27, -0.10), (0.4, -0.3, -1), palm=15, flex=-15)
+CLAP_HIGH = Arm((-0.115, 0.19, 0.44), (1, 0.3, -0.1), flex=-28)
+GOALPOST = Arm((0.29, 0.13, 0.17), (0.7, 0.1, -1), palm=-30, flex=0)
+POINT = Arm((0.31, 0.12, 0.405), (0.7, 0, -1), palm=-30, flex=0)
+UP = Arm((0.10, 0.12, 0.49), (1, 0.3, -0.2), palm=-40, flex=-15)
+OVERHEAD = Arm((-0.07, 0.12, 0.45), (1, 0.2, 0), flex=25)

@@ -1,0 +1,64 @@
+"""The generated practice moves as BVH files, laid out as capture systems write them: Y up, facing +Z, centimetres."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ..core import quat
+from ..core.arrays import Array
+from ..core.body import BODY_ROLES, LEG, PARENTS, REFERENCE, ROLE, SIDES, Poses, both
+from ..core.bvh import format_bvh
+from ..core.skeleton import Capture, Skeleton
+from .puppet import perform
+from .repertoire import BEATS, MOVES, written
+
+TEMPO = 120
+"""Beats per minute."""
+FRAME_RATE = 60
+LEAD_IN, LEAD_OUT = 3, 4
+"""Beats before and after the dance, which begin and end in a still stand."""
+
+_LIMBS = ("Shoulder", "Arm", "ForeArm", "Hand"), ("UpLeg", "Leg", "Foot", "ToeBase")
+_JOINTS = (
+    *("Hips", "Spine", "Chest", "Neck", "Head"),
+    *(side.title() + part for limb in _LIMBS for side in SIDES for part in limb),
+)
+"""In the order of `body.ROLES`."""
+
+
+def write_moves(folder: Path) -> list[Path]:
+    """Write every move to `folder` as `generated_<move>.bvh`, the same each time."""
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = []
+    for name, poses in performances().items():
+        paths.append(folder / f"generated_{name}.bvh")
+        paths[-1].write_text(format_bvh(_capture(poses)), encoding="utf-8")
+    return paths
+
+
+def performances() -> dict[str, Poses]:
+    """Every move by name, on the reference body at `FRAME_RATE`."""
+    per_beat = FRAME_RATE * 60 // TEMPO
+    beats = np.arange(-LEAD_IN * per_beat, (BEATS + LEAD_OUT) * per_beat) / per_beat
+    return {move.__name__: perform(written(move), beats) for move in MOVES}
+
+
+def _capture(poses: Poses) -> Capture:
+    offsets = np.tile(REFERENCE.offsets, (len(poses), 1, 1))
+    offsets[:, 0] = poses.root
+    rotations = np.concatenate([poses.rotations[..., :1], _y_up(poses.rotations[..., 1:])], axis=-1)
+    return Capture(_skeleton(), FRAME_RATE, 100 * _y_up(offsets), rotations)
+
+
+def _skeleton() -> Skeleton:
+    standing = Poses(np.array([[0, 0, LEG + REFERENCE.ankle_height]]), quat.identity(1, BODY_ROLES))
+    heads = REFERENCE.locate(standing)[0][0]
+    tails = heads.copy()
+    tails[ROLE["head"], 2] += 0.2
+    tails[both("hand"), 0] += 0.16, -0.16
+    tails[both("toes"), 1] -= REFERENCE.toe_length
+    return Skeleton(_JOINTS, PARENTS[:BODY_ROLES], 100 * _y_up(heads), 100 * _y_up(tails))
+
+
+def _y_up(vectors: Array) -> Array:
+    return vectors[..., [0, 2, 1]] * [1, 1, -1]
