@@ -6,7 +6,7 @@ from ..core.arrays import Array
 from ..core.beats_file import GivenBeats
 from ..core.errors import DanceError
 from ..core.song import Song
-from . import bars, grid, onsets, sections, tempo
+from . import bars, grid, onsets, sections, tempo, weights
 from .spectra import Spectra
 
 LOUD_PERCENTILE = 95
@@ -17,7 +17,7 @@ def describe(
     spectra: Spectra, *, bpm: float | None = None, given: GivenBeats | None = None, warnings: tuple[str, ...] = ()
 ) -> Song:
     """The song that `spectra` came from. `bpm` forces the tempo, and `given` replaces the tracker."""
-    cues = onsets.listen(spectra)
+    cues = onsets.listen(spectra, np.array(weights.BEAT))
     positions = None
     if given:
         inside = given.times <= spectra.duration
@@ -28,12 +28,15 @@ def describe(
         beats = grid.extend(given.times[inside], spectra.duration)
         if given.positions is not None:
             positions = bars.extend(given.positions[inside], int(np.sum(beats < given.times[0])), len(beats))
+    elif bpm:
+        beats = tempo.track_at(cues, spectra.duration, bpm)
+    elif (tracked := tempo.track(spectra, cues, np.array(weights.TEMPO))) is not None:
+        beats = tracked
     else:
-        beats, clear = tempo.track(cues, spectra.duration, bpm)
-        if not clear and bpm is None:
-            warnings += (NO_BEAT.format(tempo.USUAL_BPM),)
+        beats = grid.extend(np.array([0, 60 / tempo.USUAL_BPM]), spectra.duration)
+        warnings += (NO_BEAT.format(tempo.USUAL_BPM),)
     if positions is None:
-        positions = bars.find(spectra, cues, beats)
+        positions = bars.find(spectra, cues, beats, np.array(weights.DOWNBEAT))
     return Song(
         duration=spectra.duration,
         beats=beats,

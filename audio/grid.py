@@ -3,29 +3,40 @@
 import numpy as np
 
 from ..core.arrays import Array
+from .onsets import Cues
 from .spectra import FRAME_RATE
 
 STEADY_SECONDS = 0.025
 STEADY_SHARE = 0.8
 """A song is machine-steady when this share of its beats lies within `STEADY_SECONDS` of one grid."""
 SMOOTHING_BEATS = 1.5
+ATTACK_LEAD = 0.007
+"""Seconds by which the attack curve peaks before a sound starts, because its window reaches ahead."""
 
 
-def regularize(beats: Array, salience: Array, duration: float) -> Array:
+def regularize(beats: Array, cues: Cues, duration: float) -> Array:
     """`beats` [beat] seconds without the jitter of single onsets, from 0 to `duration`."""
-    if len(beats) < 4:
-        return extend(beats, duration)
-    weights = np.maximum(sample(salience, beats), 0) + 1e-3
-    period, phase = _best_grid(beats, weights)
-    if np.average(np.abs(_offsets(beats, period / 2, phase)) < STEADY_SECONDS, weights=weights) < STEADY_SHARE:
-        return extend(_smooth(beats), duration)
-    grids = (steady(period, phase + half, duration) for half in (0, period / 2))
-    return max(grids, key=lambda times: float(sample(salience, times).mean()))
+    if len(beats) >= 4:
+        weights = sample(cues.salience, beats) + 1e-3
+        period, phase = _best_grid(beats, weights)
+        if np.average(np.abs(_offsets(beats, period / 2, phase)) < STEADY_SECONDS, weights=weights) >= STEADY_SHARE:
+            beats = best_steady(period, phase + np.array([0, period / 2]), cues.salience, duration)
+        else:
+            beats = _smooth(beats)
+        beats = beats + _lag(beats, cues.attack)
+        beats = beats[(beats >= 0) & (beats <= duration)]
+    return extend(beats, duration)
 
 
-def steady(period: float, phase: float, duration: float) -> Array:
-    """[beat] seconds of the even grid through `phase`, from 0 to `duration`."""
-    return extend(phase % period + np.array([0, period]), duration)
+def best_steady(period: float, phases: Array, salience: Array, duration: float) -> Array:
+    """[beat] seconds from 0 to `duration`: of the even grids through `phases`, the one with most `salience` [frame]."""
+    grids = (extend(phase % period + np.array([0, period]), duration) for phase in phases)
+    return max(grids, key=lambda beats: float(sample(salience, beats).mean()))
+
+
+def subdivide(beats: Array, parts: int) -> Array:
+    """[(beat - 1) * parts + 1] `beats` with the time between each two cut into `parts`."""
+    return np.asarray(np.interp(np.arange((len(beats) - 1) * parts + 1) / parts, np.arange(len(beats)), beats))
 
 
 def extend(beats: Array, duration: float) -> Array:
@@ -69,4 +80,12 @@ def _smooth(beats: Array) -> Array:
     radius = int(3 * SMOOTHING_BEATS)
     kernel = np.exp(-0.5 * (np.arange(-radius, radius + 1) / SMOOTHING_BEATS) ** 2)
     padded = np.pad(beats, radius, mode="reflect", reflect_type="odd")
-    return np.maximum(np.convolve(padded, kernel / kernel.sum(), mode="valid"), 0)
+    return np.convolve(padded, kernel / kernel.sum(), mode="valid")
+
+
+def _lag(beats: Array, attack: Array) -> float:
+    """Seconds by which the attacks come after `beats`, all taken together, to a millisecond."""
+    shifts = np.linspace(-0.04, 0.03, 71)
+    strength = sample(attack, shifts[:, None] + beats).mean(axis=1)
+    top = np.maximum(strength - (strength.max() + strength.mean()) / 2, 0) + 1e-12
+    return float(np.average(shifts, weights=top)) + ATTACK_LEAD

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Array
-from .spectra import FRAME_RATE, Spectra
+from ..core.arrays import Array, length, unit
+from ..core.song import LEVEL_RATE
+from .series import nearby_mean, shift
+from .spectra import BAND_STARTS, FRAME_RATE, Spectra, by_band, compress
 
-BAND_EDGES = np.array([0, 2, 5, 10, 18, 28, 40, 52, 64])
-"""Mel bands, grouped from the kick drum up to the cymbals."""
+FAINTEST_CHANGE = 0.01
+"""Changes in the spectrum below this are rounding and ripple, and are not scaled up into onsets."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,49 +18,56 @@ class Cues:
     """The rhythm of a song, at `FRAME_RATE`."""
 
     flux: Array
-    """[frame, band] rise of the compressed spectrum."""
+    """[frame, band] rise of the log spectrum, in local standard deviations."""
+    attack: Array
+    """[frame] rise of the root spectrum, which peaks closer to the start of a sound than `flux` does."""
     salience: Array
-    """[frame] evidence for a beat."""
+    """[frame] the chance, from 0 to 1, that a beat falls here."""
 
 
-def listen(spectra: Spectra) -> Cues:
-    """The cues in `spectra`."""
-    level = compress(spectra.mel, 100)
-    flux = by_band(np.maximum(shift(level, -1) - shift(level, 1), 0))
-    total = flux.mean(axis=1)
-    total = total - moving_mean(total, FRAME_RATE)
-    return Cues(flux, total / (np.sqrt(moving_mean(total**2, 4 * FRAME_RATE)) + 0.1 * total.std() + 1e-9))
+def listen(spectra: Spectra, weights: Array) -> Cues:
+    """The cues in `spectra`, with `weights` [feature] for the columns of `frame_features`."""
+    features = frame_features(spectra)
+    return Cues(
+        flux=features[:, : len(BAND_STARTS)].copy(),
+        attack=_rise(_root(spectra.mel), 1).mean(axis=1),
+        salience=0.5 + 0.5 * np.tanh(features @ weights.astype(np.float32) / 2),
+    )
 
 
-def compress(amplitude: Array, gain: float) -> Array:
-    """`amplitude` on a scale that is logarithmic above 1 / `gain` of its mean, whatever the recording's level."""
-    return np.log1p(amplitude * np.float32(gain / (amplitude.mean() + 1e-12)))
+def frame_features(spectra: Spectra) -> Array:
+    """[frame, feature]: onsets per band, changes of harmony, level and onsets just before and after, and a one."""
+    root = _root(spectra.mel)
+    flux = _against_surroundings(by_band(_rise(compress(spectra.mel, 30), 1)))
+    hits = _against_surroundings(by_band(_rise(root, 2) ** 2))
+    harmony = [_against_surroundings(_new_notes(spectra, reach)) for reach in (3, 8)]
+    level = _against_surroundings(by_band(root))
+    envelope = [nearby_mean(level, *span) for span in ((-12, -2), (0, 5), (5, 15))]
+    wide = (flux[:, ::2] + flux[:, 1::2]) / 2
+    others = [nearby_mean(wide, *span) for span in ((-30, -18), (-18, -8), (-8, -2), (3, 9), (9, 19), (19, 31))]
+    return np.concatenate([flux, hits, *harmony, *envelope, *others, np.ones_like(flux[:, :1])], axis=1)
 
 
-def by_band(values: Array) -> Array:
-    """[frame, band] means of `values` [frame, mel band]."""
-    return np.add.reduceat(values, BAND_EDGES[:-1], axis=1) / np.diff(BAND_EDGES).astype(np.float32)
+def _root(mel: Array) -> Array:
+    return np.asarray(np.sqrt(mel / np.float32(mel.mean() + 1e-12)))
 
 
-def shift(values: Array, delay: int) -> Array:
-    """`values` [time, ...] later by `delay` samples, with the ends held."""
-    return values[np.clip(np.arange(len(values)) - delay, 0, len(values) - 1)]
+def _rise(level: Array, ahead: int) -> Array:
+    """How far `level` [frame, n] climbs from the frame before to `ahead` frames on."""
+    return np.asarray(np.maximum(shift(level, -ahead) - shift(level, 1), 0))
 
 
-def span_means(values: Array, starts: Array, stops: Array) -> Array:
-    """[span, ...] means of `values` [time, ...] over index spans, each cut to the array and at least one long."""
-    sums = np.concatenate([np.zeros_like(values[:1]), np.cumsum(values, axis=0, dtype=float)])
-    starts = np.clip(np.rint(starts).astype(int), 0, len(values) - 1)
-    stops = np.clip(np.rint(stops).astype(int), starts + 1, len(values))
-    return np.asarray(((sums[stops] - sums[starts]).T / (stops - starts)).T, dtype=values.dtype)
+def _new_notes(spectra: Spectra, reach: int) -> Array:
+    """[frame, register] what the next `reach` chroma samples hold that the last `reach` did not."""
+    chroma = np.sqrt(spectra.chroma)
+    gain = unit(nearby_mean(chroma, 1, reach + 1)) - unit(nearby_mean(chroma, -reach, 0))
+    at = np.arange(len(spectra.mel)) * LEVEL_RATE / FRAME_RATE
+    registers = [np.interp(at, np.arange(len(chroma)), column) for column in length(np.maximum(gain, 0)).T]
+    return np.stack(registers, axis=1).astype(np.float32)
 
 
-def moving_mean(values: Array, radius: int) -> Array:
-    """The mean of `values` [time, ...] within `radius` samples."""
-    centres = np.arange(len(values))
-    return span_means(values, centres - radius, centres + radius + 1)
-
-
-def standardize(values: Array) -> Array:
-    """`values` [time, ...] with mean 0 and deviation 1 over time."""
-    return np.asarray((values - values.mean(axis=0)) / (values.std(axis=0) + 1e-6))
+def _against_surroundings(values: Array) -> Array:
+    """`values` [frame, n] in deviations of the seconds around, so that a quiet passage counts nearly as a loud one."""
+    values = values - nearby_mean(values, -FRAME_RATE, FRAME_RATE + 1)
+    spread = np.sqrt(np.maximum(nearby_mean(values**2, -3 * FRAME_RATE, 3 * FRAME_RATE + 1), 0))
+    return np.asarray(values / (spread + 0.2 * values.std(axis=0) + FAINTEST_CHANGE))

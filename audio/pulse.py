@@ -5,9 +5,9 @@ import numpy as np
 from ..core.arrays import Array
 from .spectra import FRAME_RATE
 
-STIFFNESS = 60.0
+STIFFNESS = 15.0
 """The cost of a change of tempo between two beats, per unit of log ratio."""
-LOYALTY = 8.0
+LOYALTY = 2.0
 """The cost per beat of being away from the given tempo, per squared log ratio."""
 
 
@@ -25,7 +25,7 @@ def follow(salience: Array, period: float, spread: float) -> Array:
     frames = max(len(salience), 2 * lengths[-1] + 1)
     # Weighing each beat by its length keeps a fast tempo from winning by number alone.
     worth = np.sqrt(lengths / centre)
-    salience = np.pad(salience, (0, frames - len(salience)))
+    reward = np.pad(salience - salience.mean(), (0, frames - len(salience)))
 
     # onward[frame, length]: the best score of a run with a beat at `frame` that goes on with that length.
     onward = np.zeros((frames, len(lengths)), dtype=np.float32)
@@ -35,7 +35,7 @@ def follow(salience: Array, period: float, spread: float) -> Array:
         block = np.arange(first, min(first + lengths[0], frames))
         before = block[:, None] - lengths
         arriving = np.where(before >= 0, onward[np.maximum(before, 0), columns], 0)
-        arriving = (arriving + salience[block, None] * worth - stray).astype(np.float32)
+        arriving = (arriving + reward[block, None] * worth - stray).astype(np.float32)
         options = arriving[:, None, :] - change
         came_with[block] = best = options.argmax(axis=2)
         onward[block] = np.take_along_axis(options, best[..., None], axis=2)[..., 0]

@@ -4,9 +4,9 @@ import numpy as np
 
 from ..core.arrays import Array, unit
 from ..core.song import LEVEL_RATE, Section
-from . import labels
-from .onsets import by_band, compress, span_means, standardize
-from .spectra import FRAME_RATE, Spectra
+from . import grid, labels
+from .series import span_means, standardize
+from .spectra import FRAME_RATE, Spectra, by_band, compress
 
 SLOTS = 8
 """The parts in which a bar is compared with another."""
@@ -34,7 +34,7 @@ def find(spectra: Spectra, beats: Array, positions: Array) -> tuple[Section, ...
 def _describe_bars(spectra: Spectra, lines: Array) -> tuple[Array, Array, Array]:
     """[bar, n] each: unit vectors of the notes and of the rhythm through a bar, and its mean spectrum."""
     bars = len(lines) - 1
-    edges = np.interp(np.arange(bars * SLOTS + 1) / SLOTS, np.arange(bars + 1), lines)
+    edges = grid.subdivide(lines, SLOTS)
     chroma = unit(span_means(spectra.chroma, edges[:-1] * LEVEL_RATE, edges[1:] * LEVEL_RATE)).reshape(bars, -1)
     level = span_means(compress(spectra.mel, 10), edges[:-1] * FRAME_RATE, edges[1:] * FRAME_RATE)
     bands = by_band(level).reshape(bars, SLOTS, -1)

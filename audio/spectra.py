@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..core.arrays import Array
 
 SAMPLE_RATE = 25_600
@@ -9,6 +11,8 @@ SAMPLE_RATE = 25_600
 FRAME_RATE = 100
 """Frames per second of the mel spectrum. The other arrays run at the song's `LEVEL_RATE`."""
 MEL_BANDS = 64
+BAND_STARTS = (0, 2, 5, 10, 18, 28, 40, 52)
+"""The first mel band of each wider band, from the kick drum up to the cymbals."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,3 +28,13 @@ class Spectra:
     """[sample] A-weighted RMS amplitude."""
     loudness: Array
     """[sample] RMS amplitude."""
+
+
+def compress(amplitude: Array, gain: float) -> Array:
+    """`amplitude` on a scale that is logarithmic above 1 / `gain` of its mean, whatever the recording's level."""
+    return np.asarray(np.log1p(amplitude * np.float32(gain / (amplitude.mean() + 1e-12))))
+
+
+def by_band(values: Array) -> Array:
+    """[frame, band] means of `values` [frame, MEL_BANDS]."""
+    return np.add.reduceat(values, BAND_STARTS, axis=1) / np.diff([*BAND_STARTS, MEL_BANDS]).astype(np.float32)
