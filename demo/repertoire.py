@@ -158,7 +158,7 @@ def twist(dance: Routine) -> None:
     for beat, side in _phrases(1):
         dance.groove(beat, 0.05 + 0.022 * min(beat % 16, 16 - beat % 16), 0.02)
         for foot in (LEFT, RIGHT):
-            dance.pivot(beat, foot, side * 24, heel=16)
+            dance.pivot(beat, foot, side * 24, heel=0 if foot == side else 26)
         dance.hips.key(beat, 1.0, side * 26)
         dance.lean_on(beat, 0.3 if beat // 4 % 2 else -0.3)
         dance.reach(beat, side, *((arms.ACROSS, arms.LOW_OPEN) if beat < 20 else (arms.FIST_UP, arms.GOALPOST)), lead=1)
@@ -217,12 +217,12 @@ def kick(dance: Routine) -> None:
     ]
     dance.groove(0, 0.03, 0.05)
     for beat, side in _phrases(2):
-        gather, fling = shapes[beat // 8]
+        gather, (near, far) = shapes[beat // 8]
         knee = beat // 8 % 2
         dance.step(beat, side, 0.13)
         dance.kick(beat + 1, -side, *((0.1, 0.16, 0.36) if knee else (0.2, 0.66, 0.36)))
         dance.reach(beat, side, gather, lead=1)
-        dance.reach(beat + 1, side, *fling, lead=1)
+        dance.reach(beat + 1, side, near, far, lead=1)
         dance.bend(beat, side, bow=0 if knee else 10)
         dance.bend(beat + 1, side, bow=10 if knee else -7, twist=-10)
 
