@@ -1,0 +1,182 @@
+"""How each joint of a capture is turned when the body is in the common T-pose.
+
+The motion always gives an estimate: the way knees and elbows bend, feet stand and the torso rises. A rest pose
+that is a body gives an exact answer, which is taken where the motion bears it out.
+"""
+
+import numpy as np
+
+from . import quat
+from .arrays import Array, length, smoothstep, unit
+from .body import FINGERS, PARENTS, ROLE, ROLES, SIDES
+from .tracks import Tracks
+from .upright import UP, flat_footed, standing
+
+LEFT, BACK = np.array([1.0, 0.0, 0.0]), np.array([0.0, 1.0, 0.0])
+OUTWARD = {"left": LEFT, "right": -LEFT}
+HINGES = {"thigh": "shin", "upper_arm": "forearm"}
+_HABIT = np.radians([6, 7, 20])
+"""The mean pitch, roll and turn of a part of the torso that pass as the dancer's own and not the marker set's."""
+
+
+def t_pose_axes(side: str, upper: str) -> tuple[Array, Array]:
+    """A limb's direction in the T-pose, and the axis about which it bends. `upper` is one of `HINGES`."""
+    return (-UP, LEFT) if upper == "thigh" else (OUTWARD[side], np.cross(OUTWARD[side], -BACK))
+
+
+def bend(tracks: Tracks, side: str, upper: str) -> tuple[Array, Array]:
+    """The axis [frame, xyz] about which a limb is bent, and how clearly it shows [frame], from 0 to 1."""
+    normal = np.cross(tracks.direction(side, upper), tracks.direction(side, HINGES[upper]))
+    return unit(normal), smoothstep(length(normal), 0.2, 0.6)
+
+
+def calibrate(tracks: Tracks, rate: float) -> dict[str, Array]:
+    """For each role of `tracks` (Z up, at `rate`), the turn [wxyz] from the T-pose's axes to the joint's own."""
+    rest = _rest_axes(tracks)
+    found = _torso(tracks, rest)
+    for side in SIDES:
+        for upper in HINGES:
+            found |= _limb(tracks, side, upper, rest)
+        found |= _foot(tracks, side, rate, rest, found)
+        if f"{side}_hand" in tracks.turns:
+            found[f"{side}_hand"] = _hand(tracks, side, rest, found)
+    for role in ROLES:
+        if role in tracks.turns and role not in found:
+            found[role] = _collar_or_finger(tracks, role, rest, found)
+    return found
+
+
+def _aligning(exact: tuple[Array, Array], near: tuple[Array, Array]) -> Array:
+    """The turn that takes `exact[0]` to `exact[1]`, and `near[0]` as close to `near[1]` as it then can."""
+    swing = quat.between(*exact)
+    axis, start = unit(exact[1]), quat.rotate(swing, near[0])
+    angle = np.arctan2(axis @ np.cross(start, near[1]), start @ near[1] - (start @ axis) * (near[1] @ axis))
+    return quat.multiply(quat.from_rotvec(axis * angle), swing)
+
+
+def _degrees(one: Array, other: Array) -> float:
+    return float(np.degrees(np.arccos(np.clip(unit(one) @ unit(other), -1, 1))))
+
+
+def _first_near(guesses: list[Array], estimate: Array, degrees: float) -> Array:
+    """The first of the directions `guesses` that is within `degrees` of `estimate`, or else the estimate."""
+    return next((guess for guess in guesses if _degrees(guess, estimate) < degrees), estimate)
+
+
+def _rest_axes(tracks: Tracks) -> Array | None:
+    """The turn from the T-pose's axes to the rest pose's, or None if that is no symmetric, standing body."""
+    parts = ("thigh", "shin", "foot", "upper_arm", "forearm", "hand")
+    left, right = (np.array([tracks.rest[f"{side}_{part}"] for part in parts]) for side in SIDES)
+    hip, knee, ankle, shoulder, _, _ = (left + right) / 2
+    up, across = shoulder - ankle, left[0] - right[0] + left[3] - right[3]
+    lopsided = length(left - 2 * ((left - hip) @ unit(across))[:, None] * unit(across) - right).max()
+    crooked = max(_degrees(knee - hip, ankle - knee), _degrees(shoulder - hip, hip - ankle))
+    arm = np.diff(left[3:], axis=0)
+    if lopsided > 0.1 or crooked > 20 or _degrees(*arm) > 50 or _degrees(arm[0], up) < 60:
+        return None
+    axes = [*np.eye(3), *-np.eye(3)]
+    return _aligning((UP, _first_near(axes, up, 12)), (LEFT, _first_near(axes, across, 12)))
+
+
+def _reconciled(estimate: Array, rest: Array | None) -> Array:
+    """The turn `rest` where it differs from `estimate` by no more than a habit of posture, else the estimate."""
+    if rest is None:
+        return estimate
+    apart = quat.to_rotvec(quat.multiply(quat.inverse(estimate), rest))
+    return quat.multiply(estimate, quat.from_rotvec(apart * smoothstep(np.abs(apart) / _HABIT, 2, 1)))
+
+
+def _torso(tracks: Tracks, rest: Array | None) -> dict[str, Array]:
+    stands = standing(tracks)
+    weights = stands + 1e-4
+    rising = unit(tracks.middle("upper_arm") - tracks.middle("thigh"))
+    hips, shoulders = tracks.across("thigh"), tracks.across("upper_arm")
+    found = {}
+    for role in ("hips", "spine", "chest", "neck", "head"):
+        if role not in tracks.turns:
+            continue
+        across = {"hips": hips, "spine": hips + shoulders}.get(role, shoulders)
+        up = unit(rising + UP * stands[:, None] * 10) if role == "head" else rising
+        up, left = tracks.seen_from(role, up, weights), tracks.seen_from(role, across, weights)
+        estimate = _aligning((LEFT, left), (UP, up))
+        found[role] = _reconciled(estimate, rest)
+    return found
+
+
+def _limb(tracks: Tracks, side: str, upper: str, rest: Array | None) -> dict[str, Array]:
+    direction, hinge = t_pose_axes(side, upper)
+    bent_about, clearness = bend(tracks, side, upper)
+    found = {}
+    for part in (upper, HINGES[upper]):
+        role, along = f"{side}_{part}", tracks.direction(side, part)
+        own = unit(tracks.seen_from(role, along))
+        # A limb that never bends is taken to lie as in a T-pose or A-pose that was swung into place.
+        if rest is None:
+            left = tracks.across(upper)
+            forward = np.cross(left, unit(tracks.middle("upper_arm") - tracks.middle("thigh")))
+            usual = tracks.seen_from(role, left if upper == "thigh" else np.cross(along, forward))
+        else:
+            usual = quat.rotate(quat.between(quat.rotate(rest, direction), own), quat.rotate(rest, hinge))
+        seen = tracks.seen_from(role, bent_about, clearness)
+        found[role] = _aligning((direction, own), (hinge, seen + 0.002 * usual))
+    return found
+
+
+def _foot(tracks: Tracks, side: str, rate: float, rest: Array | None, found: dict[str, Array]) -> dict[str, Array]:
+    foot, shin, toes = (f"{side}_{part}" for part in ("foot", "shin", "toes"))
+    flat = flat_footed(tracks, side, rate)
+    # A foot that never stands is taken to be square to its shin on average.
+    up = unit(tracks.seen_from(foot, UP, flat) - 1e-4 * tracks.seen_from(foot, tracks.direction(side, "shin")))
+    knee_faces = tracks.seen_from(foot, quat.rotate(tracks.turns[shin], quat.rotate(found[shin], -BACK)))
+    guesses = [tracks.seen_from(foot, tracks.points[toes] - tracks.points[foot])] if toes in tracks.turns else []
+    guesses = [guess for guess in (*guesses, tracks.tips[foot]) if length(np.cross(guess, up)) > 0.04]
+    if rest is not None:
+        guesses.append(quat.rotate(rest, -BACK))
+    forward = _first_near([guess - up * (guess @ up) for guess in guesses], knee_faces - up * (knee_faces @ up), 60)
+    if rest is not None and (not flat.any() or _is_on_tiptoe(up, forward, quat.rotate(rest, UP))):
+        up = quat.rotate(rest, UP)
+    feet = {foot: _aligning((UP, up), (-BACK, forward))}
+    if toes in tracks.turns:
+        feet[toes] = _following(tracks, toes, foot, feet[foot], flat + 1e-4)
+    return feet
+
+
+def _is_on_tiptoe(up: Array, forward: Array, rest_up: Array) -> bool:
+    """Whether the heel stays far higher than in the rest pose even at its lowest."""
+    return bool(rest_up @ unit(forward) > np.sin(np.radians(28)) and rest_up @ up > 0)
+
+
+def _hand(tracks: Tracks, side: str, rest: Array | None, found: dict[str, Array]) -> Array:
+    hand, forearm, upper_arm = (f"{side}_{part}" for part in ("hand", "forearm", "upper_arm"))
+    outward = OUTWARD[side]
+    knuckles = [tracks.knuckles[role] for finger in FINGERS[1:] if (role := f"{side}_{finger}_1") in tracks.knuckles]
+    usual = _following(tracks, hand, forearm, found[forearm])
+    straight = quat.rotate(found[forearm], outward)
+    if len(knuckles) > 1:
+        along, thumb_side = np.mean(knuckles, axis=0), knuckles[0] - knuckles[-1]
+        if length(np.cross(unit(along), thumb_side)) > 0.005:
+            return _aligning((outward, along), (-BACK, thumb_side))
+    along = _first_near([tracks.tips[hand], straight], quat.rotate(usual, outward), 40 if rest is None else 70)
+    # A rest pose has the thumbs forward, whether the arms are out or down; one that is no body has no twist.
+    thumb_side = quat.rotate(found[upper_arm] if rest is None else rest, -BACK)
+    thumb_side = _first_near([thumb_side], quat.rotate(usual, -BACK), 60 if rest is None else 120)
+    return _aligning((outward, along), (-BACK, thumb_side))
+
+
+def _following(tracks: Tracks, role: str, parent: str, parents: Array, weights: Array | None = None) -> Array:
+    """The calibration with which `role` has no mean rotation from `parent`, whose calibration is `parents`."""
+    left, up = (
+        tracks.seen_from(role, quat.rotate(tracks.turns[parent], quat.rotate(parents, axis)), weights)
+        for axis in (LEFT, UP)
+    )
+    return _aligning((LEFT, left), (UP, up))
+
+
+def _collar_or_finger(tracks: Tracks, role: str, rest: Array | None, found: dict[str, Array]) -> Array:
+    """Neutral is the rest pose, or the mean pose for the joints that a rest pose of no body shape puts askew."""
+    parent = ROLES[PARENTS[ROLE[role]]]
+    while parent not in found:
+        parent = ROLES[PARENTS[ROLE[parent]]]
+    if rest is None and role.endswith(("collar", "thumb_1")):
+        return _following(tracks, role, parent, found[parent], standing(tracks) + 1e-4)
+    return found[parent]

@@ -1,0 +1,84 @@
+"""Which way is up in a capture, and where its floor lies, from the motion alone."""
+
+import numpy as np
+
+from . import quat
+from .arrays import Array, length, smoothstep, unit
+from .body import REFERENCE, SIDES
+from .tracks import Tracks
+
+UP = np.array([0.0, 0.0, 1.0])
+_AXES = np.concatenate([np.eye(3), -np.eye(3)])
+_CLEARANCE = {"foot": REFERENCE.ankle_height, "hand": 0.03, "shin": 0.05, "thigh": 0.09, "upper_arm": 0.06}
+"""Metres from a joint to the floor when the body rests on it."""
+
+
+def find_upright(tracks: Tracks, rate: float) -> tuple[Array, float]:
+    """The turn [wxyz] that makes Z point up, and the radians by which up is off the nearest axis of the file."""
+    body = unit(tracks.middle("upper_arm") + tracks.middle("thigh") - 2 * tracks.middle("foot"))
+    # The head is usually above the feet; and even in floor work the lowest point keeps to one level.
+    lowest = (np.stack(list(tracks.points.values())) @ _AXES.T).min(0)
+    axis = _AXES[np.argmax(_AXES @ body.mean(0) - 4 * lowest.std(0))]
+    up = _balanced(body, axis)
+    up = _levelled(tracks.turned(quat.between(up, UP)), rate, up)
+    return quat.multiply(quat.between(axis, UP), quat.between(up, axis)), float(np.arccos(min(up @ axis, 1.0)))
+
+
+def _balanced(body: Array, axis: Array) -> Array:
+    """`axis`, unless the body [frame, xyz] leans from it throughout by more than anyone could stand."""
+    mean = unit(np.median(body, axis=0).astype(float))
+    is_steady = np.mean(body @ mean > np.cos(np.radians(15))) > 0.6
+    return mean if is_steady and mean @ axis < np.cos(np.radians(14)) else axis
+
+
+def _levelled(tracks: Tracks, rate: float, up: Array) -> Array:
+    """`up`, or the normal of the plane of the footsteps if they clearly lie on a slope. `tracks` has `up` as Z."""
+    left, right = (tracks.points[f"{side}_foot"].astype(float) for side in SIDES)
+    on_left = left[:, 2] < right[:, 2]
+    still = np.where(on_left, _speed(left, rate), _speed(right, rate)) < 0.2
+    steps = np.where(on_left[:, None], left, right)[still]
+    if len(steps) < 10:
+        return up
+    steps -= steps.mean(0)
+    design, heights = np.column_stack([steps[:, :2], np.ones(len(steps))]), steps[:, 2]
+    weights = np.ones(len(steps))
+    for _ in range(8):
+        # The ridge keeps the slope level along any direction in which the dancer does not travel.
+        weighted = design.T * weights / weights.sum()
+        plane = np.linalg.solve(weighted @ design + np.diag([0.01, 0.01, 0]), weighted @ heights)
+        misses = heights - design @ plane
+        weights = 1 / (1 + (misses / 0.015) ** 2)
+    rise = np.ptp(np.percentile(design @ plane, [5, 95]))
+    unexplained, spread = np.median(np.abs(misses)), np.median(np.abs(heights - np.median(heights)))
+    if rise < 0.06 or unexplained > spread / 3 or length(plane[:2]) > 0.35:
+        return up
+    return quat.rotate(quat.between(UP, up), unit(np.array([-plane[0], -plane[1], 1.0])))
+
+
+def _speed(points: Array, rate: float) -> Array:
+    return length(np.gradient(points, axis=0)) * rate
+
+
+def floor_height(tracks: Tracks) -> float:
+    """The level of the floor under `tracks`, which has Z up."""
+    soles = [tracks.points[f"{side}_{part}"][:, 2] - gap for side in SIDES for part, gap in _CLEARANCE.items()]
+    return float(np.percentile(np.min(soles, axis=0), 20))
+
+
+def flat_footed(tracks: Tracks, side: str, rate: float) -> Array:
+    """[frame] from 0 to 1: how surely one foot stands flat, being still, at its lowest and under its knee."""
+    ankle = tracks.points[f"{side}_foot"]
+    under_knee = smoothstep(-tracks.direction(side, "shin")[:, 2], 0.75, 0.9)
+    planted = under_knee * (0.01 + smoothstep(_speed(ankle, rate), 0.4, 0.1))
+    if not planted.any():
+        return planted
+    order = np.argsort(ankle[:, 2])
+    low = ankle[order[np.searchsorted(np.cumsum(planted[order]), 0.15 * planted.sum())], 2]
+    return planted * smoothstep(ankle[:, 2] - low, 0.025, 0.005)
+
+
+def standing(tracks: Tracks) -> Array:
+    """[frame] from 0 to 1: how nearly the body stands upright on a straight leg."""
+    torso = unit(tracks.middle("upper_arm") - tracks.middle("thigh"))
+    legs = [np.minimum(*(-tracks.direction(side, part)[:, 2] for part in ("thigh", "shin"))) for side in SIDES]
+    return smoothstep(torso[:, 2], 0.9, 0.99) * (0.02 + smoothstep(np.maximum(*legs), 0.85, 0.97))
