@@ -1,0 +1,133 @@
+"""Rhythm, intensity and fitness for dancing, measured frame by frame on the reference body."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import floor, quat
+from .arrays import Array, length, peaks, smooth, smoothstep, unit, windows
+from .body import BODY_ROLES, MIRRORED, RATE, REFERENCE, ROLE, Poses, both
+
+POINTS = [
+    *(ROLE["hips"], ROLE["head"]),
+    *(role for part in ("thigh", "shin", "foot", "toes", "upper_arm", "forearm", "hand") for role in both(part)),
+]
+"""The roles whose positions stand for a pose. The hips come first."""
+MIRRORED_POINTS = np.array([POINTS.index(MIRRORED[role]) for role in POINTS])
+SEGMENT_BEATS = 16
+"""Motion beats in one of the paper's motion segments."""
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """One row per frame at `body.RATE`, for a take or for a whole library end to end."""
+
+    points: Array
+    """[frame, POINTS, xyz] metres."""
+    contact: Array
+    """[frame, side] 0 to 1."""
+    facing: Array
+    """Complex unit vector on the floor; shorter as the body leaves the upright."""
+    speed: Array
+    """Mean speed of the joints, m/s."""
+    stride: Array
+    """Speed of the two feet together, m/s."""
+    jolt: Array
+    """Mean acceleration of the joints, m/s²."""
+    effort: Array
+    """The paper's intensity: the feet's vertical speed plus the horizontal speed of the centre of mass, m/s."""
+    motion_beat: Array
+    """True where the feet's height is least: the paper's rhythm."""
+    accent: Array
+    """Above zero where the whole body arrives in a pose: the share of its speed that it sheds there."""
+    footfall: Array
+    """True where a foot lands."""
+    settled: Array
+    """0 to 1: upright, on both feet and calm."""
+    unfit: Array
+    """True in standing about, calibration poses and capture glitches."""
+
+
+def measure(poses: Poses) -> tuple[Poses, Features]:
+    """`poses` put on the floor, and their features."""
+    poses, joints, turns = floor.ground(REFERENCE, poses, RATE)
+    points = joints[:, POINTS]
+    velocity = np.gradient(points, axis=0) * RATE
+    speeds = length(velocity)
+    speed = speeds.mean(1)
+    acceleration = length(np.gradient(velocity, axis=0)) * RATE
+    feet = [POINTS.index(role) for role in both("foot")]
+    contact = floor.contacts(REFERENCE, joints, turns, RATE)
+    forward = quat.rotate(turns[:, [ROLE["hips"], ROLE["chest"]]], np.array([0.0, -1.0, 0.0])).mean(1)
+    features = Features(
+        points=points.astype(np.float32),
+        contact=contact.astype(np.float32),
+        facing=(forward[:, 0] + 1j * forward[:, 1]).astype(np.complex64),
+        speed=speed.astype(np.float32),
+        stride=speeds[:, feet].sum(1).astype(np.float32),
+        jolt=acceleration.mean(1).astype(np.float32),
+        effort=effort(points, RATE).astype(np.float32),
+        motion_beat=_marks(motion_beats(points, RATE), len(poses)),
+        accent=accents(speed, RATE).astype(np.float32),
+        footfall=_marks(footfalls(speeds[:, feet], RATE), len(poses)),
+        settled=_settled(joints, contact, speed).astype(np.float32),
+        unfit=_idle(joints, speed) | _glitches(points, turns),
+    )
+    return poses, features
+
+
+def effort(points: Array, rate: float) -> Array:
+    """Laban effort [frame] in m/s, from `points` [frame, POINTS, xyz]."""
+    velocity = np.gradient(points, axis=0) * rate
+    feet = velocity[:, [POINTS.index(role) for role in both("foot")], 2]
+    return np.abs(feet).sum(1) + length(velocity[..., :2].mean(1))
+
+
+def motion_beats(points: Array, rate: float) -> Array:
+    """Frames at which the feet are lowest between two lifts."""
+    height = smooth(points[:, [POINTS.index(role) for role in both("foot")], 2].sum(1), 0.03 * rate)
+    lows = peaks(-height, max(1, round(0.12 * rate)))
+    return lows[windows(height, round(0.3 * rate)).max(-1)[lows] - height[lows] > 0.01]
+
+
+def accents(speed: Array, rate: float) -> Array:
+    """[frame] zero, except at dips in the body's `speed`, where it is the dip's relative depth."""
+    calm = smooth(speed, 0.08 * rate)
+    dips = peaks(-calm)
+    depth = np.zeros(len(speed))
+    depth[dips] = 1 - calm[dips] / (windows(calm, round(0.3 * rate)).max(-1)[dips] + 1e-6)
+    return depth
+
+
+def footfalls(foot_speeds: Array, rate: float) -> Array:
+    """Frames at which a foot brakes hardest, from `foot_speeds` [frame, side] in m/s."""
+    braking = -np.gradient(smooth(foot_speeds, 0.035 * rate), axis=0) * rate
+    found = [(foot, peaks(foot, round(0.2 * rate))) for foot in braking.T]
+    return np.sort(np.concatenate([frames[foot[frames] > 3.5] for foot, frames in found]))
+
+
+def _marks(frames: Array, count: int) -> Array:
+    return np.bincount(frames, minlength=count) > 0
+
+
+def _settled(joints: Array, contact: Array, speed: Array) -> Array:
+    upright = smoothstep(joints[:, ROLE["head"], 2], 1.15, 1.4)
+    return upright * smooth(contact.min(1), 2) * np.exp(-smooth(speed, 4) / 0.8)
+
+
+def _idle(joints: Array, speed: Array) -> Array:
+    # A held pose is part of a dance; a second and a half of it is not.
+    radius = round(0.75 * RATE)
+    standing = windows(windows(smooth(speed, 6), radius).max(-1) < 0.13, radius).any(-1)
+    arms = unit(joints[:, both("hand")] - joints[:, both("upper_arm")])
+    straight = length(joints[:, both("hand")] - joints[:, both("upper_arm")]).min(1) > 0.5
+    spread = (np.abs(arms[..., 2]).max(1) < 0.25) & ((arms[:, 0] * arms[:, 1]).sum(-1) < -0.9)
+    return standing | (straight & spread & (smooth(speed, 6) < 0.15))
+
+
+def _glitches(points: Array, turns: Array) -> Array:
+    """Frames near a jump that no body makes: a joint leaving its course, or a bone flipping."""
+    off_course = length(np.diff(points, 2, axis=0)).max(1) > 0.07
+    bones = turns[:, [role for role in range(BODY_ROLES) if role not in both("toes") + both("hand")]]
+    flips = np.abs(np.einsum("fbi,fbi->fb", bones[1:], bones[:-1])).min(1) < np.cos(np.radians(45) / 2)
+    return windows(np.pad(off_course, 1) | np.pad(flips, (0, 1)), 4).any(-1)

@@ -1,0 +1,63 @@
+"""Kovar's distance between windows of poses, and the turn and shift that lay one window on another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Array
+from .body import both
+from .candidates import Candidates
+from .features import POINTS
+from .library import Library
+
+WEAK = 0.16
+"""Metres of Kovar distance (root mean square over joints) above which two moves do not connect."""
+_SAMPLES = np.array([-1.0, -0.5, 0.0])
+_WEIGHTS = np.tile([2.0 if role in both("foot") + both("toes") else 1.0 for role in POINTS], len(_SAMPLES))
+"""Feet count double: where they differ, a blend drags them."""
+_WEIGHTS = (_WEIGHTS / _WEIGHTS.sum()).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    """The poses around one end of each candidate. Floor positions are complex, in each take's own place."""
+
+    floor: Array
+    """[candidate, sample] about `centre`, weighted."""
+    height: Array
+    """[candidate, sample] weighted."""
+    centre: Array
+    """[candidate]"""
+    first_hips: Array
+    """[candidate] where the hips are as the window opens."""
+
+    @classmethod
+    def of(cls, points: Array) -> "Windows":
+        """From `points` [candidate, 3 times, point, xyz]."""
+        flat = points.reshape(len(points), -1, 3)
+        floor = flat[..., 0] + 1j * flat[..., 1]
+        centre = (floor * _WEIGHTS).sum(1)
+        root = np.sqrt(_WEIGHTS)
+        return cls((floor - centre[:, None]) * root, flat[..., 2] * root, centre, floor[:, 0])
+
+    @classmethod
+    def ending(cls, library: Library, candidates: Candidates, seconds: float, blend: float) -> "Windows":
+        """The `blend` seconds that end `seconds` into the slot. Ending at 0 they are the lead-in."""
+        return cls.of(candidates.points_at(library, seconds + blend * _SAMPLES))
+
+
+def connect(before: Windows, after: Windows, *, turn: bool = True) -> tuple[Array, Array, Array]:
+    """Distance in metres, and the unit `heading` and `shift` that put `after` on `before`; each [before, after].
+
+    A floor point `p` of `after` lands on `heading * p + shift`. Without `turn` the distance is still Kovar's, but
+    the windows are only shifted so that the hips start in one place, as the paper's transition has it.
+    """
+    product = before.floor @ after.floor.conj().T
+    strength = np.abs(product)
+    sizes = [(np.abs(side.floor) ** 2 + side.height**2).sum(1) for side in (before, after)]
+    squared = sizes[0][:, None] + sizes[1] - 2 * (strength + before.height @ after.height.T)
+    distance = np.sqrt(np.maximum(squared, 0))
+    if not turn:
+        return distance, np.ones_like(product), before.first_hips[:, None] - after.first_hips
+    heading = product * (1 / np.maximum(strength, 1e-12))
+    return distance, heading, before.centre[:, None] - heading * after.centre

@@ -1,0 +1,124 @@
+"""Indexing: from a BVH file or a capture to a measured take, analysed once and then read from the cache."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from . import bvh, cache, quat
+from .arrays import Array, unit
+from .body import BODY_ROLES, RATE, Poses
+from .errors import DanceError
+from .features import Features, measure
+from .intake import to_poses
+from .skeleton import Capture, RoleMap
+
+INDEX_VERSION = 1
+"""Raise this when reading or measuring changes, so that cached takes are made again."""
+_QUANTUM = 32767
+"""Rotations are stored as 16-bit integers, which is exact to 0.004° at a quarter of the size."""
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """A performance on the common humanoid, at `body.RATE`, with its features."""
+
+    root: Array = field(repr=False)
+    packed_rotations: Array = field(repr=False)
+    features: Features = field(repr=False)
+    roles: RoleMap
+    joints: tuple[str, ...]
+    """The source's joint names, from which the animator corrects `roles`."""
+    warnings: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.root)
+
+    @property
+    def seconds(self) -> float:
+        return (len(self) - 1) / RATE
+
+    @property
+    def has_fingers(self) -> bool:
+        return bool(self.packed_rotations.shape[1] > BODY_ROLES)
+
+    def sample(self, seconds: Array) -> tuple[Poses, Array]:
+        """Poses and foot contacts [time, side] at `seconds` [time]; the ends are held."""
+        frames = np.clip(seconds * RATE, 0, len(self) - 1)
+        early = np.minimum(frames.astype(int), len(self) - 2)
+        share = (frames - early)[:, None]
+        before, after = (unit(self.packed_rotations[rows].astype(float)) for rows in (early, early + 1))
+        root, contact = (
+            values[early] * (1 - share) + values[early + 1] * share for values in (self.root, self.features.contact)
+        )
+        return Poses(root, quat.slerp(before, after, share)), contact
+
+
+def analyse(capture: Capture, rate: float = 0.0, roles: RoleMap | None = None) -> Motion:
+    """Measure `capture`. A `rate` in frames per second overrules its own, and `roles` correct the detected ones."""
+    intake = to_poses(replace(capture, rate=rate) if rate else capture, roles)
+    poses, features = measure(intake.poses)
+    warnings = [*capture.warnings, *intake.warnings]
+    if features.unfit.mean() > 0.5:
+        warnings.append("Mostly standing still or glitches; little of it can be used")
+    return Motion(
+        root=poses.root.astype(np.float32),
+        packed_rotations=np.round(poses.rotations * _QUANTUM).astype(np.int16),
+        features=features,
+        roles=intake.roles,
+        joints=capture.skeleton.names,
+        warnings=tuple(dict.fromkeys(warnings)),
+    )
+
+
+def cache_key(digest: str, rate: float, roles: RoleMap | None) -> str:
+    """Names the motion that comes of one content and the animator's settings for it."""
+    return cache.digest(json.dumps([INDEX_VERSION, digest, rate, roles or {}], sort_keys=True).encode())
+
+
+def from_cache(key: str) -> Motion | None:
+    """The motion stored under `key`, if there is one."""
+    stored = cache.load("takes", key)
+    if stored is None:
+        return None
+    data, arrays = stored
+    root, rotations = arrays.pop("root"), arrays.pop("rotations")
+    return Motion(root, rotations, Features(**arrays), data["roles"], tuple(data["joints"]), tuple(data["warnings"]))
+
+
+def index(key: str, read: Callable[[], Capture], rate: float = 0.0, roles: RoleMap | None = None) -> Motion:
+    """The motion under `key`; `read` is called only when the cache lacks it."""
+    motion = from_cache(key)
+    if motion is None:
+        motion = analyse(read(), rate, roles)
+        data = {"roles": motion.roles, "joints": motion.joints, "warnings": motion.warnings}
+        arrays = {"root": motion.root, "rotations": motion.packed_rotations, **vars(motion.features)}
+        cache.save("takes", key, data, arrays)
+    return motion
+
+
+def index_file(path: Path, rate: float = 0.0, roles: RoleMap | None = None) -> Motion:
+    """The motion of a BVH file."""
+    try:
+        if path.stat().st_size > bvh.MAX_BYTES:
+            bvh.read_bvh(path)  # refuses it at once, where hashing would take seconds
+        digest = cache.file_digest(path)
+    except OSError as error:
+        raise DanceError(f"Cannot be read: {error.strerror}") from error
+    return index(cache_key(digest, rate, roles), lambda: bvh.read_bvh(path), rate, roles)
+
+
+def find_files(paths: Iterable[Path]) -> list[Path]:
+    """The files among `paths`, and the BVH files in and below the folders, each once."""
+    found: list[Path] = []
+    for path in paths:
+        if path.is_dir():
+            # macOS leaves a hidden "._name" beside every file that it copies to another file system.
+            found += sorted(p for p in path.rglob("*") if p.suffix.lower() == ".bvh" and not p.name.startswith("."))
+        elif path.exists():
+            found.append(path)
+        else:
+            raise DanceError(f"There is no file or folder {path}")
+    return list(dict.fromkeys(found))
