@@ -23,12 +23,16 @@ def new_curve(holder: Any, path: str, index: int, group: str) -> Any:
     return curve
 
 
+def curve_owners(action: Any) -> list[Any]:
+    """Whatever holds the `fcurves` of `action`."""
+    if not _SLOTTED:
+        return [action]
+    return [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
+
+
 def curves(action: Any) -> list[bpy.types.FCurve]:
     """All F-curves of `action`."""
-    if not _SLOTTED:
-        return list(action.fcurves)
-    bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
-    return [curve for bag in bags for curve in bag.fcurves]
+    return [curve for owner in curve_owners(action) for curve in owner.fcurves]
 
 
 def assign_action(holder: Any, action: Any) -> None:
@@ -69,6 +73,14 @@ def show_in_sequencer(scene: Any) -> None:
     for workspace in bpy.data.workspaces:
         if getattr(workspace, "sequencer_scene", scene) is None:
             setattr(workspace, "sequencer_scene", scene)  # noqa: B010
+
+
+def use_image_output(scene: Any, file_format: str) -> None:
+    """Render to one picture per frame."""
+    settings = scene.render.image_settings
+    if hasattr(settings, "media_type"):
+        settings.media_type = "IMAGE"
+    settings.file_format = file_format
 
 
 def use_video_output(scene: Any) -> None:

@@ -12,6 +12,14 @@ from ..core.arrays import Array, length, unit
 from ..core.rig import Channels, Rig
 from . import compat
 
+AT_REST = {
+    "location": (0, 0, 0),
+    "rotation_quaternion": (1, 0, 0, 0),
+    "rotation_axis_angle": (0, 0, 1, 0),
+    "rotation_euler": (0, 0, 0),
+    "scale": (1, 1, 1),
+}
+"""The transform properties of a pose bone or an object."""
 _LINEAR, _BEZIER = 1, 2
 _LOOKS = {"rna_type", "name", "active", "show_expanded", "is_valid", "is_override_data", "select"}
 """Properties of a curve modifier that do not change what plays."""
@@ -58,15 +66,15 @@ def rotation_track(owner: Any, rotations: Array) -> Track:
         values = _to_axis_angle(values)
     elif mode != "QUATERNION":
         values = _to_eulers(values, mode)
-    return Track(owner.path_from_id(_rotation_property(mode)), owner.name, values)
+    return Track(owner.path_from_id(rotation_property(owner)), owner.name, values)
 
 
 def read_channels(obj: Any, rig: Rig, action: Any, frames: Array) -> Channels:
     """What `action` plays at its own `frames`, with rest values where it has no curve."""
     curves = playing_curves(action)
     bones = [obj.pose.bones[name] for name in rig.bones]
-    location = sample(curves, bones[0].path_from_id("location"), (0, 0, 0), frames)
-    return Channels(location, np.stack([sample_rotation(curves, bone, frames) for bone in bones], axis=1))
+    location = _sample(curves, bones[0].path_from_id("location"), (0, 0, 0), frames)
+    return Channels(location, np.stack([_sample_rotation(curves, bone, frames) for bone in bones], axis=1))
 
 
 def playing_curves(action: Any) -> dict[tuple[str, int], Any]:
@@ -78,7 +86,7 @@ def playing_curves(action: Any) -> dict[tuple[str, int], Any]:
     }
 
 
-def sample(curves: dict[tuple[str, int], Any], path: str, rest: Iterable[float], frames: Array) -> Array:
+def _sample(curves: dict[tuple[str, int], Any], path: str, rest: Iterable[float], frames: Array) -> Array:
     """[frame, component] of one property."""
     values = np.tile(np.array(list(rest), dtype=float), (len(frames), 1))
     times = np.asarray(frames, dtype=float).tolist()
@@ -88,19 +96,27 @@ def sample(curves: dict[tuple[str, int], Any], path: str, rest: Iterable[float],
     return values
 
 
-def sample_rotation(curves: dict[tuple[str, int], Any], bone: Any, frames: Array) -> Array:
+def _sample_rotation(curves: dict[tuple[str, int], Any], bone: Any, frames: Array) -> Array:
     """[frame, wxyz] of a pose bone, from the curves of its own rotation mode."""
-    mode = bone.rotation_mode
-    path = bone.path_from_id(_rotation_property(mode))
+    name = rotation_property(bone)
+    return to_quaternions(_sample(curves, bone.path_from_id(name), AT_REST[name], frames), bone.rotation_mode)
+
+
+def to_quaternions(values: Array, mode: str) -> Array:
+    """[frame, wxyz] from the values [frame, component] of a rotation mode."""
     if mode == "QUATERNION":
-        values = sample(curves, path, quat.IDENTITY, frames)
         return np.where(length(values)[:, None] > 0, unit(values), quat.IDENTITY)
     if mode == "AXIS_ANGLE":
-        values = sample(curves, path, (0, 0, 1, 0), frames)
         return quat.from_rotvec(unit(values[:, 1:]) * values[:, :1])
-    angles = sample(curves, path, (0, 0, 0), frames)
-    first, second, third = (quat.about(axis, angles[:, axis]) for axis in map("XYZ".index, mode))
+    first, second, third = (quat.about(axis, values[:, axis]) for axis in map("XYZ".index, mode))
     return quat.multiply(third, quat.multiply(second, first))
+
+
+def clear_pose(bones: Iterable[Any]) -> None:
+    """Put pose bones at rest."""
+    for bone in bones:
+        for name, value in AT_REST.items():
+            setattr(bone, name, value)
 
 
 def fingerprint(action: Any) -> str:
@@ -130,16 +146,21 @@ def retimed_copy(action: Any, scale: float, shift: float) -> Any:
     """A copy of `action` in which each key is at `frame * scale + shift`. `scale` is positive."""
     copy = action.copy()
     copy.use_fake_user = False
-    for curve in compat.curves(copy):
+    retime(copy, scale, shift)
+    return copy
+
+
+def retime(action: Any, scale: float, shift: float) -> None:
+    """Move each key of `action` to `frame * scale + shift`."""
+    if action.use_frame_range:
+        action.frame_range = [frame * scale + shift for frame in action.frame_range]
+    for curve in compat.curves(action):
         points = curve.keyframe_points
         for name in ("co", "handle_left", "handle_right"):
             pairs = _pairs(points, name)
             pairs[:, 0] = pairs[:, 0].astype(float) * scale + shift
             points.foreach_set(name, pairs.ravel())
         curve.update()
-    if action.use_frame_range:
-        copy.frame_range = [frame * scale + shift for frame in action.frame_range]
-    return copy
 
 
 def _tracks(obj: Any, rig: Rig, channels: Channels) -> Iterator[Track]:
@@ -155,8 +176,10 @@ def _tracks(obj: Any, rig: Rig, channels: Channels) -> Iterator[Track]:
         yield Track(path, "Rig Switches", np.array([[value]]))
 
 
-def _rotation_property(mode: str) -> str:
-    return {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(mode, "rotation_euler")
+def rotation_property(owner: Any) -> str:
+    """The name of the property that turns a pose bone or an object in its rotation mode."""
+    names = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
+    return names.get(owner.rotation_mode, "rotation_euler")
 
 
 def _to_eulers(rotations: Array, order: str) -> Array:

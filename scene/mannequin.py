@@ -10,7 +10,7 @@ from ..core import quat
 from ..core.arrays import Array
 from ..core.body import BODY_ROLES, LEG, PARENTS, REFERENCE, ROLE, ROLES, Poses
 from ..core.skeleton import Skeleton
-from .armatures import new_armature
+from .workshop import add_armature
 
 _AROUND = 16
 _WOOD, _JOINT = 0, 1
@@ -53,13 +53,12 @@ def add_mannequin(scene: Any, name: str = "Dancer") -> Any:
     """A new armature with a skinned figure, in T-pose on Z = 0 and facing -Y."""
     standing = Poses(np.array([[0, 0, LEG + REFERENCE.ankle_height]]), quat.identity(1, BODY_ROLES))
     joints = REFERENCE.locate(standing)[0][0]
-    obj = new_armature(name, _skeleton(joints))
+    obj = add_armature(scene, name, _skeleton(joints))
     obj.data.display_type = "STICK"
     figure = _figure(f"{name} Body", joints)
     figure.parent = obj
     figure.modifiers.new("Armature", "ARMATURE").object = obj
-    for new in (obj, figure):
-        scene.collection.objects.link(new)
+    scene.collection.objects.link(figure)
     return obj
 
 

@@ -62,6 +62,18 @@ def anatomy(skeleton: Skeleton) -> Skeleton:
     return _tree(parents, skeleton, joints)
 
 
+def original_bones(skeleton: Skeleton) -> Skeleton:
+    """The body's ORG bones, which show what all controls and constraints come to, as one tree."""
+    body = anatomy(skeleton)
+    spine = sorted(name for name in skeleton.names if name.partition(".")[0] == "ORG-spine")
+    parents: dict[str, str | None] = {spine[0]: None} | {child: parent for parent, child in pairwise(spine)}
+    names = [f"ORG-{name.replace('_fk', '')}" for name in body.names]
+    for name, parent in zip(names, body.parents, strict=True):
+        if name in skeleton.names and name not in parents:
+            parents[name] = names[parent]
+    return _tree(parents, skeleton, [skeleton.names.index(name) for name in parents])
+
+
 def controls(armature: Armature, drives: dict[str, Drive]) -> tuple[Armature, dict[str, Drive]]:
     """The controls as they really carry each other, and `drives` with the torso's and the fingers' masters."""
     skeleton, body = armature.skeleton, anatomy(armature.skeleton)
