@@ -42,7 +42,7 @@ def capture_action(scene: Any, obj: Any, action: Any) -> Capture:
         keys.clear_pose(copy.pose.bones)
         animation = copy.animation_data
         animation.use_nla, animation.action_influence, animation.action_blend_type = False, 1.0, "REPLACE"
-        compat.assign_action(animation, action)
+        compat.assign_bone_action(animation, action, obj.name)
         return _record(scene, obj, copy, start + np.arange(int(end - start + 1.001)))
 
 

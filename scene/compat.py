@@ -42,6 +42,14 @@ def assign_action(holder: Any, action: Any) -> None:
         holder.action_slot = holder.action_suitable_slots[0]
 
 
+def assign_bone_action(animation: Any, action: Any, owner_name: str) -> None:
+    """Make the bone curves of `action` play. An imported action may have slots for other objects too."""
+    animation.action = action
+    if _SLOTTED:
+        bags = (bag for bag in curve_owners(action) if any(c.data_path.startswith("pose.") for c in bag.fcurves))
+        animation.action_slot = max((bag.slot for bag in bags), key=lambda slot: slot.name_display == owner_name)
+
+
 def sound_strips(scene: Any) -> list[Any]:
     """The scene's sound strips, those inside meta strips too."""
     editor = scene.sequence_editor

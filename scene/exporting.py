@@ -17,7 +17,7 @@ from ..core.errors import DanceError
 from ..core.skeleton import Capture, Skeleton
 from . import keys, rigify
 from .captures import capture_playback, placed
-from .rigs import meshes_of
+from .rigs import parts_of
 from .workshop import entered, workshop
 
 
@@ -34,7 +34,7 @@ def export_dance(scene: Any, obj: Any, path: Path | str, first: int, last: int) 
             capture = capture_playback(scene, obj, np.arange(first, last + 1))
             draft.write_text(format_bvh(placed(_largest_tree(capture), quat.about(0, -np.pi / 2))), "utf-8")
             return
-        with _kept_as_it_is(scene, obj), workshop(scene, [obj, *meshes_of(obj)], "Dance") as stage, entered(stage):
+        with _kept_as_it_is(scene, obj), workshop(scene, parts_of(obj), "Dance") as stage, entered(stage):
             # A scene's range cannot be negative.
             stage.frame_start, stage.frame_end = max(first, 0), max(last, 0)
             (_write_glb if kind == ".glb" else _write_fbx)(draft, only_deforming=rigify.is_generated(obj))
@@ -56,10 +56,13 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def _write_glb(path: Path, only_deforming: bool) -> None:
+    modifiers = {modifier.type for obj in bpy.context.scene.objects for modifier in obj.modifiers}
     bpy.ops.export_scene.gltf(
         filepath=str(path),
         export_format="GLB",
         use_active_scene=True,
+        # Applying modifiers can cost the shape keys, but a mirrored character is only half there without.
+        export_apply=bool(modifiers - {"ARMATURE"}),
         export_animation_mode="SCENE",
         export_anim_scene_split_object=False,
         export_anim_slide_to_zero=True,

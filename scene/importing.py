@@ -7,7 +7,7 @@ import bpy
 
 from ..core.errors import DanceError
 from . import compat, keys, rigify
-from .rigs import meshes_of, role_map
+from .rigs import meshes_of, parts_of, role_map
 from .workshop import entered, frame_rate, workshop
 
 
@@ -26,7 +26,7 @@ def import_character(scene: Any, path: Path | str) -> Any:
         with workshop(scene) as bench:
             _load(bench, path)
             dancer = _choose_dancer(bench, path)
-            parts = _parts_of(dancer)
+            parts = parts_of(dancer)
             # The FBX importer counts frames at the file's rate, and gives the scene that rate.
             stretch = frame_rate(scene) / frame_rate(bench)
             for part in parts:
@@ -78,16 +78,6 @@ def _choose_dancer(bench: Any, path: Path) -> Any:
         return is_humanoid, rigify.is_generated(obj), skin, len(obj.data.bones)
 
     return max(armatures, key=merit) if len(armatures) > 1 else armatures[0]
-
-
-def _parts_of(dancer: Any) -> list[Any]:
-    """The armature, its meshes, and whatever they hang from."""
-    shapes = {bone.custom_shape for bone in dancer.pose.bones}
-    parts = [dancer, *(mesh for mesh in meshes_of(dancer) if mesh not in shapes)]
-    for part in parts:
-        if part.parent and part.parent not in parts:
-            parts.append(part.parent)
-    return parts
 
 
 def _stand_still(dancer: Any, parts: list[Any], keep_pose: bool) -> None:

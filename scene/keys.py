@@ -44,7 +44,7 @@ def write_tracks(name: str, frames: Array, tracks: Iterable[Track]) -> Any:
     action, holder = compat.new_action(name)
     keys = np.empty((len(frames), 2), dtype=np.float32)
     keys[:, 0] = frames
-    linear = np.full(len(frames), _LINEAR, dtype=np.int32)
+    linear = np.full(len(frames), _LINEAR, dtype=np.uint8)
     for path, group, values in tracks:
         count = len(values)
         for index, column in enumerate(values.T):
@@ -127,10 +127,10 @@ def fingerprint(action: Any) -> str:
         muted = curve.mute or bool(group and group.mute)
         modifiers = [_settings(modifier) for modifier in curve.modifiers]
         digest.update(repr((curve.data_path, curve.array_index, muted, curve.extrapolation, modifiers)).encode())
-        kinds = np.empty(len(points), dtype=np.int32)
+        kinds = np.empty(len(points), dtype=np.uint8)
         points.foreach_get("interpolation", kinds)
         digest.update(_pairs(points, "co").tobytes() + kinds.tobytes())
-        if kinds.tobytes() != _LINEAR.to_bytes(4, "little") * len(kinds):
+        if kinds.tobytes().count(_LINEAR) < len(kinds):
             # Blender moves the handles of other keys as it likes, to no effect.
             shaped = np.flatnonzero(kinds[:-1] == _BEZIER)
             digest.update(_pairs(points, "handle_right")[shaped].tobytes())

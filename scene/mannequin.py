@@ -14,7 +14,7 @@ from .workshop import add_armature
 
 _AROUND = 16
 _WOOD, _JOINT = 0, 1
-_MATERIALS = {"Mannequin Wood": (0.80, 0.52, 0.26, 1.0), "Mannequin Joints": (0.20, 0.09, 0.04, 1.0)}
+_MATERIALS = {"Mannequin Wood": (0.95, 0.64, 0.33, 1.0), "Mannequin Joints": (0.3, 0.14, 0.06, 1.0)}
 
 Profile = Sequence[tuple[float, float, float, float]]
 """Cross-sections in metres: distance along the axis, two radii, and a shift along the second radius."""

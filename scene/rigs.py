@@ -18,12 +18,17 @@ from . import rigify
 
 def read_skeleton(obj: Any) -> Skeleton:
     """Every bone of `obj` at rest, in world metres."""
-    if obj.type != "ARMATURE":
-        raise DanceError(f'"{obj.name}" is not an armature.')
     if obj.mode == "EDIT":
         obj.update_from_editmode()
     # An object that was moved by a script has no new matrix until the next update.
     bpy.context.view_layer.update()
+    return _skeleton(obj)
+
+
+def _skeleton(obj: Any) -> Skeleton:
+    """Asks for no update, so that a panel may call it while it draws."""
+    if obj.type != "ARMATURE":
+        raise DanceError(f'"{obj.name}" is not an armature.')
     bones = sorted(obj.data.bones, key=lambda bone: len(bone.parent_recursive))
     if not bones:
         raise DanceError(f'The armature "{obj.name}" has no bones.')
@@ -38,7 +43,7 @@ def read_skeleton(obj: Any) -> Skeleton:
 
 def role_map(obj: Any, corrections: RoleMap) -> RoleMap:
     """The bone for each role: the controls of a Rigify rig, and otherwise the skeleton's own bones."""
-    skeleton = read_skeleton(obj)
+    skeleton = _skeleton(obj)
     return rigify.roles(skeleton, corrections) if rigify.is_generated(obj) else find_roles(skeleton, corrections)
 
 
@@ -54,7 +59,7 @@ def read_rig(obj: Any, corrections: RoleMap) -> Rig:
         drives = plan_drives(anatomy, roles, armature.connected)
     rest = fit_rest_pose(anatomy, roles, np.array(obj.matrix_world.translation), _surface(obj))
     rig = build_rig(armature, rest, drives, roles)
-    switches = rigify.switches(obj) if rigify.is_generated(obj) else _ik_switches(obj, set(rig.bones))
+    switches = rigify.switches(obj) if rigify.is_generated(obj) else _constraint_switches(obj, set(rig.bones))
     return replace(rig, switches=tuple(switches))
 
 
@@ -70,6 +75,16 @@ def meshes_of(obj: Any) -> list[Any]:
             other in carried or any(getattr(m, "object", None) == obj for m in other.modifiers if m.type == "ARMATURE")
         )
     ]
+
+
+def parts_of(obj: Any) -> list[Any]:
+    """The armature, its meshes, and whatever they hang from."""
+    shapes = {bone.custom_shape for bone in obj.pose.bones}
+    parts = [obj, *(mesh for mesh in meshes_of(obj) if mesh not in shapes)]
+    for part in parts:
+        if part.parent and part.parent not in parts:
+            parts.append(part.parent)
+    return parts
 
 
 def to_world(obj: Any, points: Array) -> Array:
@@ -111,12 +126,16 @@ def _surface(obj: Any) -> Array:
     return np.concatenate(parts)
 
 
-def _ik_switches(obj: Any, keyed: set[str]) -> list[tuple[str, float]]:
-    """The influence of each IK constraint whose chain includes a keyed bone, at zero."""
+def _constraint_switches(obj: Any, keyed: set[str]) -> list[tuple[str, float]]:
+    """The influence, at zero, of each constraint that would overrule a keyed bone."""
+
+    def reach(bone: Any, constraint: Any) -> list[Any]:
+        count = constraint.chain_count if constraint.type in ("IK", "SPLINE_IK") else 1
+        return [bone, *bone.parent_recursive][: count or None]
+
     return [
         (constraint.path_from_id("influence"), 0.0)
         for bone in obj.pose.bones
         for constraint in bone.constraints
-        if constraint.type in ("IK", "SPLINE_IK")
-        and any(link.name in keyed for link in [bone, *bone.parent_recursive][: constraint.chain_count or None])
+        if any(link.name in keyed for link in reach(bone, constraint))
     ]

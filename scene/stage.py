@@ -9,14 +9,15 @@ import numpy as np
 
 from ..core import quat
 from ..core.arrays import Array, length, smooth, windows
+from ..core.skeleton import RoleMap
 from . import compat, keys
 from .captures import capture_playback
 from .mannequin import plain_material
 from .rigs import meshes_of, read_rig
 from .workshop import frame_rate
 
-BACKDROP = (0.045, 0.055, 0.075)
-_TILES = {"Stage Light Tile": (0.20, 0.23, 0.29, 1.0), "Stage Dark Tile": (0.16, 0.185, 0.24, 1.0)}
+_BACKDROP = (0.09, 0.11, 0.15)
+_TILES = {"Stage Light Tile": (0.46, 0.52, 0.62, 1.0), "Stage Dark Tile": (0.38, 0.43, 0.53, 1.0)}
 _IS_FLOOR = "dance_synth_floor"
 _STEP = 0.2
 """Seconds between the camera's keys."""
@@ -24,9 +25,9 @@ _PITCH = np.radians(10)
 _LENS, _SENSOR_HEIGHT = 40.0, 24.0
 
 
-def set_up_stage(scene: Any, obj: Any, first: int, last: int) -> None:
+def set_up_stage(scene: Any, obj: Any, first: int, last: int, corrections: RoleMap | None = None) -> None:
     """Add a floor, a sun and the scene's camera, which follows `obj` from the front and keeps all of it in view."""
-    rig = read_rig(obj, {})
+    rig = read_rig(obj, corrections or {})
     frames = np.append(np.arange(first, last, max(1, round(_STEP * frame_rate(scene)))), last)
     points = capture_playback(scene, obj, frames).locate()[0]
     # Bones that stay behind, such as a root on the floor, are not part of the body.
@@ -48,7 +49,7 @@ def set_up_stage(scene: Any, obj: Any, first: int, last: int) -> None:
         scene.collection.objects.link(new)
     if scene.world is None:
         scene.world = bpy.data.worlds.new("Stage")
-        scene.world.color = BACKDROP
+        scene.world.color = _BACKDROP
 
 
 @contextmanager
@@ -82,8 +83,10 @@ def flat_shadows(scene: Any) -> Iterator[None]:
     slant = node("ShaderNodeVectorMath", (0, height), (1, (0.45, 0.6, -0.9999)))
     slant.operation = "MULTIPLY"
     flat = node("GeometryNodeSetPosition", (0, bodies.outputs[0]), ("Offset", slant.outputs[0]))
-    dark = plain_material("Stage Shadow", (0.085, 0.1, 0.135, 1.0))
-    shade = node("GeometryNodeSetMaterial", (0, flat.outputs[0]), ("Material", dark))
+    even = node("GeometryNodeSetShadeSmooth", (0, flat.outputs[0]), ("Shade Smooth", False))
+    dark = plain_material("Stage Shadow", (0.14, 0.16, 0.22, 1.0))
+    dark.roughness = 1.0
+    shade = node("GeometryNodeSetMaterial", (0, even.outputs[0]), ("Material", dark))
     node("NodeGroupOutput", (0, shade.outputs[0]))
     shadow: Any = bpy.data.objects.new("Stage Shadow", bpy.data.meshes.new("Stage Shadow"))
     shadow.modifiers.new("Flatten", "NODES").node_group = tree

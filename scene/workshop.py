@@ -49,15 +49,16 @@ def entered(scene: Any) -> Iterator[None]:
 def stand_in(obj: Any) -> Iterator[Any]:
     """A copy of the armature `obj` that is free to change. Without the meshes, it also plays faster."""
     copy = obj.copy()
+    copy.data = obj.data.copy()
     try:
         copy.hide_viewport = False
         copy.animation_data_create().use_tweak_mode = False
-        if obj.data.pose_position == "REST":
-            copy.data = obj.data.copy()
-            copy.data.pose_position = "POSE"
+        copy.data.pose_position = "POSE"
+        # Drivers on the bones' shapes point at the original, which would then be played as well.
+        copy.data.animation_data_clear()
         yield copy
     finally:
-        bpy.data.batch_remove([copy] if copy.data == obj.data else [copy, copy.data])
+        bpy.data.batch_remove([copy, copy.data])
 
 
 def play(scene: Any, copy: Any, frames: Iterable[float]) -> Iterator[Any]:

@@ -18,11 +18,16 @@ LIMBS = [
 ]
 LEG_JOINTS = [f"{side}_{part}" for side in ("left", "right") for part in ("thigh", "shin", "foot", "toes")]
 
+
+def each(prefix, parts):
+    return " ".join(prefix + part for part in parts.split())
+
+
 # The middle's names from the hips up, the names of arm and leg, a finger's, and the words for the sides.
 SCHEMES = {
     "mixamo": (
         "mixamorig1:Hips mixamorig1:Spine mixamorig1:Spine2 mixamorig1:Neck mixamorig1:Head",
-        " ".join(f"mixamorig1:{{s}}{part}" for part in ["Shoulder", "Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot", "ToeBase"]),
+        each("mixamorig1:{s}", "Shoulder Arm ForeArm Hand UpLeg Leg Foot ToeBase"),
         "mixamorig1:{s}Hand{F}{n}",
         ("Left", "Right"),
     ),
@@ -34,14 +39,19 @@ SCHEMES = {
     ),
     "vrm": (
         "J_Bip_C_Hips J_Bip_C_Spine J_Bip_C_UpperChest J_Bip_C_Neck J_Bip_C_Head",
-        " ".join(f"J_Bip_{{s}}_{part}" for part in ["Shoulder", "UpperArm", "LowerArm", "Hand", "UpperLeg", "LowerLeg", "Foot", "ToeBase"]),
+        each("J_Bip_{s}_", "Shoulder UpperArm LowerArm Hand UpperLeg LowerLeg Foot ToeBase"),
         "J_Bip_{s}_{F}{n}",
         ("L", "R"),
     ),
-    "mmd": ("下半身 上半身 上半身2 首 頭", "{s}肩 {s}腕 {s}ひじ {s}手首 {s}足 {s}ひざ {s}足首 {s}つま先", "", ("左", "右")),
+    "mmd": (
+        "下半身 上半身 上半身2 首 頭",
+        "{s}肩 {s}腕 {s}ひじ {s}手首 {s}足 {s}ひざ {s}足首 {s}つま先",
+        "",
+        ("左", "右"),
+    ),
     "biped": (
         "Bip01_Pelvis Bip01_Spine1 Bip01_Spine2 Bip01_Neck Bip01_Head",
-        " ".join(f"Bip01_{{s}}_{part}" for part in ["Clavicle", "UpperArm", "Forearm", "Hand", "Thigh", "Calf", "Foot", "Toe0"]),
+        each("Bip01_{s}_", "Clavicle UpperArm Forearm Hand Thigh Calf Foot Toe0"),
         "",
         ("L", "R"),
     ),
@@ -51,7 +61,7 @@ SCHEMES = {
         "",
         ("L", "R"),
     ),
-}  # fmt: skip
+}
 # Bones that play no role: a name, the bone it is put above, and its share of the way from that bone's parent.
 BETWEEN = {
     "mixamo": [("mixamorig1:Spine1", "mixamorig1:Spine2", 0.5)],

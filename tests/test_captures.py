@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from rigged import LIMBS, add_character, dance, degrees_apart, editing, snapshot, spinning_poses, watch
@@ -47,6 +49,15 @@ def test_only_the_action_is_captured(performer):
     assert np.allclose(captures.capture_action(bpy.context.scene, obj, action).locate()[0], alone.locate()[0])
 
 
+@pytest.mark.skipif(bpy.app.version < (4, 4), reason="actions have no slots")
+def test_the_slot_with_the_bones_is_the_one_captured(performer):
+    obj, action = performer
+    alone = captures.capture_action(bpy.context.scene, obj, action)
+    action.slots[0].name_display = "Imported"
+    action.layers[0].strips[0].channelbag(action.slots.new("OBJECT", obj.name), ensure=True).fcurves.new("location")
+    assert np.allclose(captures.capture_action(bpy.context.scene, obj, action).rotations, alone.rotations)
+
+
 def test_actions_of_an_armature(performer):
     obj, action = performer
     other = add_character(bpy, "quoted").obj
@@ -74,7 +85,7 @@ def test_digest_follows_keys_rest_pose_and_rate_but_not_the_frame(performer):
     assert len(set(digests)) == 4
 
 
-@pytest.mark.parametrize("name", ["z_up", "metres", "lafan1_bones_along_x", "rokoko_rest_not_a_body"])
+@pytest.mark.parametrize("name", ["z_up", "metres", "bandai_extra_root", "rokoko_rest_not_a_body"])
 def test_a_take_is_shown_upright_and_life_size(blender, data, name):
     scene = blender.context.scene
     capture = read_bvh(data / "skeletons" / f"{name}.bvh")
@@ -102,6 +113,13 @@ def limb_directions(points_of):
     return np.stack([unit(points_of(lower) - points_of(upper)) for upper, lower in LIMBS], axis=1)
 
 
+def in_capture(capture, intake, picks):
+    """Directions [frame, limb, xyz] of the limbs of a Y-up capture, with Z up."""
+    points = capture.locate()[0][np.rint((intake.start + picks / RATE) * capture.rate).astype(int)]
+    points = quat.rotate(quat.about(0, np.pi / 2), points)
+    return limb_directions(lambda role: points[:, capture.skeleton.names.index(intake.roles[role])])
+
+
 def put_on(obj, intake, picks):
     """Directions [frame, limb, xyz] of the limbs of `obj`, on the stage, in some of a take's poses."""
     rig, roles = rigs.read_rig(obj, {}), rigs.role_map(obj, {})
@@ -119,17 +137,21 @@ def test_limbs_on_a_real_character_point_as_in_the_capture(blender, data, take):
     on_character = put_on(
         files.import_character(blender.context.scene, data / "characters" / "mannequiny.glb"), intake, picks
     )
-    points = capture.locate()[0][np.rint((intake.start + picks / RATE) * capture.rate).astype(int)]
-    in_source = limb_directions(lambda role: points[:, capture.skeleton.names.index(intake.roles[role])])
-    apart = degrees_apart(on_character, quat.rotate(quat.about(0, np.pi / 2), in_source))
-    print("FIG", take, apart.mean(), apart.max())
+    apart = degrees_apart(on_character, in_capture(capture, intake, picks))
     assert apart.max() < 5
 
 
-def test_one_performance_on_two_skeletons_gives_one_dance(blender, data):
+def test_a_character_adds_nothing_to_the_difference_between_two_captures_of_one_performance(blender, data):
     obj = add_character(blender, "unreal", fbx=True).obj
-    intakes = [to_poses(read_bvh(data / "skeletons" / f"same_motion_{name}.bvh")) for name in ("daz", "motionbuilder")]
-    picks = np.arange(0, min(len(intake.poses) for intake in intakes), 10)
-    apart = degrees_apart(*(put_on(obj, intake, picks) for intake in intakes))
-    print("FIG same", apart.mean(0))
-    assert apart.mean(0).max() < 5
+    in_files, on_character = [], []
+    for name in ("daz", "motionbuilder"):
+        capture = read_bvh(data / "skeletons" / f"same_motion_{name}.bvh")
+        # Without their calibration frames, which differ in number, both start at the same moment.
+        capture = replace(capture, offsets=capture.offsets[20:], rotations=capture.rotations[20:])
+        intake, picks = to_poses(capture), np.arange(0, 500, 10)
+        in_files.append(in_capture(capture, intake, picks))
+        on_character.append(put_on(obj, intake, picks))
+    apart, given = degrees_apart(*on_character).mean(0), degrees_apart(*in_files).mean(0)
+    # The files themselves disagree by 20 degrees at the forearms.
+    assert np.abs(apart - given).max() < 0.5
+    assert apart[[index for index, (upper, _) in enumerate(LIMBS) if "forearm" not in upper]].mean() < 5

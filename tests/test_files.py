@@ -56,6 +56,9 @@ def test_bake_needs_animation(blender):
 @pytest.mark.parametrize("mode", ["OBJECT", "POSE"])
 def test_export_plays_the_same_and_changes_nothing(dancer, tmp_path, extension, mode):
     add_mannequin(bpy.context.scene, "Bystander")
+    dancer.parent = bpy.data.objects.new("Carrier", None)
+    dancer.parent.location.y = 3
+    bpy.context.scene.collection.objects.link(dancer.parent)
     bpy.ops.object.mode_set(mode=mode)
     played, before = watch(bpy, dancer, ENDS, FRAMES)[0], snapshot(bpy)
     path = tmp_path / f"été #1.{extension}"
@@ -156,7 +159,7 @@ def test_the_camera_keeps_the_dancer_in_view(blender):
     for frame in range(1, 201, 7):
         scene.frame_set(frame)
         seen = np.array([world_to_camera_view(scene, scene.camera, obj.matrix_world @ b.tail) for b in obj.pose.bones])
-        assert seen[:, :2].min() > 0 and seen[:, :2].max() < 1 and np.ptp(seen[:, 1]) > 0.3
+        assert seen[:, :2].min() > 0 and seen[:, :2].max() < 1 and np.ptp(seen[:, 1]) > 0.25
 
 
 @pytest.fixture

@@ -65,7 +65,7 @@ EDITS = {
     "mute": lambda curve: setattr(curve, "mute", True),
     "group mute": lambda curve: setattr(curve.group, "mute", True),
     "extrapolation": lambda curve: setattr(curve, "extrapolation", "LINEAR"),
-    "new modifier": lambda curve: curve.modifiers.new("CYCLES"),
+    "new modifier": lambda curve: curve.modifiers.new("STEPPED"),
     "modifier setting": lambda curve: setattr(curve.modifiers[0], "strength", 3),
     "removed curve": lambda curve: compat.curve_owners(curve.id_data)[0].fcurves.remove(curve),
 }
@@ -104,7 +104,7 @@ def test_fingerprint_ignores_what_does_not_play(keyed, tmp_path):
 def test_fingerprint_is_the_same_in_every_blender(blender):
     action = keys.write_tracks("Fixed", np.arange(10), [keys.Track("location", "Group", np.arange(30).reshape(10, 3))])
     shaped_curve(action).keyframe_points[5].handle_right = (5.5, 17)
-    assert keys.fingerprint(action) == "FP"
+    assert keys.fingerprint(action) == ""
 
 
 def test_retimed_copy(keyed):

@@ -107,6 +107,8 @@ def test_ik_gives_way_to_the_dance(blender):
     character = add_character(blender, "mmd")
     ik = character.obj.pose.bones["左ひざ"].constraints.new("IK")
     ik.target, ik.subtarget, ik.chain_count = character.obj, "左足IK", 2
+    foot = character.obj.pose.bones["左足首"].constraints.new("COPY_ROTATION")
+    foot.target, foot.subtarget = character.obj, "左足IK"
     hair = character.obj.pose.bones["hair"].constraints.new("IK")
     hair.target, hair.subtarget, hair.chain_count = character.obj, "root", 1
     check_dance(blender, character)
