@@ -154,7 +154,9 @@ def _timing(words: _Words) -> tuple[int, float]:
     words.expect("Frame", "Time")
     frame_time = words.number()
     if not 1 / MAX_RATE <= frame_time <= 1 / MIN_RATE:
-        raise DanceError(f"The frame time is {frame_time:g} s, and must be from {1 / MAX_RATE:g} to {1 / MIN_RATE:g} s.")
+        raise DanceError(
+            f"The frame time is {frame_time:g} s, and must be from {1 / MAX_RATE:g} to {1 / MIN_RATE:g} s."
+        )
     return frames, frame_time
 
 

@@ -15,8 +15,8 @@ from .upright import UP, flat_footed, standing
 LEFT, BACK = np.array([1.0, 0.0, 0.0]), np.array([0.0, 1.0, 0.0])
 OUTWARD = {"left": LEFT, "right": -LEFT}
 HINGES = {"thigh": "shin", "upper_arm": "forearm"}
-_HABIT = np.radians([6, 7, 20])
-"""The mean pitch, roll and turn of a part of the torso that pass as the dancer's own and not the marker set's."""
+_HABIT, _LARGEST_BIAS = np.radians([4, 30])
+"""A mean lean of the trunk or head between these is put down to how the markers sat, and is taken out."""
 
 
 def t_pose_axes(side: str, upper: str) -> tuple[Array, Array]:
@@ -33,11 +33,11 @@ def bend(tracks: Tracks, side: str, upper: str) -> tuple[Array, Array]:
 def calibrate(tracks: Tracks, rate: float) -> dict[str, Array]:
     """For each role of `tracks` (Z up, at `rate`), the turn [wxyz] from the T-pose's axes to the joint's own."""
     rest = _rest_axes(tracks)
-    found = _torso(tracks, rest)
+    found, flat = _torso(tracks, rest), flat_footed(tracks, rate)
     for side in SIDES:
         for upper in HINGES:
             found |= _limb(tracks, side, upper, rest)
-        found |= _foot(tracks, side, rate, rest, found)
+        found |= _foot(tracks, side, flat[side], rest, found)
         if f"{side}_hand" in tracks.turns:
             found[f"{side}_hand"] = _hand(tracks, side, rest, found)
     for role in ROLES:
@@ -78,29 +78,37 @@ def _rest_axes(tracks: Tracks) -> Array | None:
     return _aligning((UP, _first_near(axes, up, 12)), (LEFT, _first_near(axes, across, 12)))
 
 
-def _reconciled(estimate: Array, rest: Array | None) -> Array:
-    """The turn `rest` where it differs from `estimate` by no more than a habit of posture, else the estimate."""
-    if rest is None:
-        return estimate
-    apart = quat.to_rotvec(quat.multiply(quat.inverse(estimate), rest))
-    return quat.multiply(estimate, quat.from_rotvec(apart * smoothstep(np.abs(apart) / _HABIT, 2, 1)))
-
-
 def _torso(tracks: Tracks, rest: Array | None) -> dict[str, Array]:
     stands = standing(tracks)
-    weights = stands + 1e-4
     rising = unit(tracks.middle("upper_arm") - tracks.middle("thigh"))
     hips, shoulders = tracks.across("thigh"), tracks.across("upper_arm")
     found = {}
     for role in ("hips", "spine", "chest", "neck", "head"):
-        if role not in tracks.turns:
-            continue
-        across = {"hips": hips, "spine": hips + shoulders}.get(role, shoulders)
-        up = unit(rising + UP * stands[:, None] * 10) if role == "head" else rising
-        up, left = tracks.seen_from(role, up, weights), tracks.seen_from(role, across, weights)
-        estimate = _aligning((LEFT, left), (UP, up))
-        found[role] = _reconciled(estimate, rest)
+        if role in tracks.turns:
+            across = {"hips": hips, "spine": hips + shoulders}.get(role, shoulders)
+            # The trunk leans with the line from hips to shoulders, while a standing person levels the head.
+            up = unit(rising + 10 * stands[:, None] * UP) if role == "head" else rising
+            found[role] = _upright(tracks, role, up, across, stands + 1e-4, rest)
     return found
+
+
+def _upright(tracks: Tracks, role: str, up: Array, left: Array, weights: Array, rest: Array | None) -> Array:
+    """The calibration of a joint that on average has the world's directions `up` and `left` [frame, xyz]."""
+    if rest is not None:
+        # Frames in which the joint has flipped over count only where there are no others.
+        weights = weights * (1e-3 + (np.einsum("fi,fi->f", _axis(tracks, role, rest, UP), up) > 0))
+    up, left = (tracks.seen_from(role, direction, weights) for direction in (up, left))
+    if rest is None or _degrees(left, quat.rotate(rest, LEFT)) > 90:
+        return _aligning((LEFT, left), (UP, up))
+    # A head may be turned aside for a whole take, so only the lean is taken from the motion.
+    lean = quat.to_rotvec(quat.between(UP, quat.rotate(quat.inverse(rest), up)))
+    bias = np.clip(lean * smoothstep(np.abs(lean), _HABIT, 2 * _HABIT), -_LARGEST_BIAS, _LARGEST_BIAS)
+    return quat.multiply(rest, quat.from_rotvec(bias))
+
+
+def _axis(tracks: Tracks, role: str, calibration: Array, axis: Array) -> Array:
+    """[frame, xyz]: where `role` takes an `axis` of the T-pose."""
+    return quat.rotate(tracks.turns[role], quat.rotate(calibration, axis))
 
 
 def _limb(tracks: Tracks, side: str, upper: str, rest: Array | None) -> dict[str, Array]:
@@ -122,28 +130,34 @@ def _limb(tracks: Tracks, side: str, upper: str, rest: Array | None) -> dict[str
     return found
 
 
-def _foot(tracks: Tracks, side: str, rate: float, rest: Array | None, found: dict[str, Array]) -> dict[str, Array]:
+def _foot(tracks: Tracks, side: str, flat: Array, rest: Array | None, found: dict[str, Array]) -> dict[str, Array]:
     foot, shin, toes = (f"{side}_{part}" for part in ("foot", "shin", "toes"))
-    flat = flat_footed(tracks, side, rate)
-    # A foot that never stands is taken to be square to its shin on average.
-    up = unit(tracks.seen_from(foot, UP, flat) - 1e-4 * tracks.seen_from(foot, tracks.direction(side, "shin")))
-    knee_faces = tracks.seen_from(foot, quat.rotate(tracks.turns[shin], quat.rotate(found[shin], -BACK)))
+    usual = _following(tracks, foot, shin, found[shin])
+    at_rest = quat.rotate(usual if rest is None else found[shin], UP)
+    up = _sole_normal(tracks.turns[foot], flat) if flat.any() else at_rest
+    if rest is not None and _degrees(up, at_rest) > 28:
+        # The foot is never flat: the whole take is on tiptoe.
+        up = at_rest
     guesses = [tracks.seen_from(foot, tracks.points[toes] - tracks.points[foot])] if toes in tracks.turns else []
+    # An End Site that only continues the shin says nothing about the way the foot points.
     guesses = [guess for guess in (*guesses, tracks.tips[foot]) if length(np.cross(guess, up)) > 0.04]
-    if rest is not None:
-        guesses.append(quat.rotate(rest, -BACK))
-    forward = _first_near([guess - up * (guess @ up) for guess in guesses], knee_faces - up * (knee_faces @ up), 60)
-    if rest is not None and (not flat.any() or _is_on_tiptoe(up, forward, quat.rotate(rest, UP))):
-        up = quat.rotate(rest, UP)
+    guesses = [guess for guess in guesses if 25 < _degrees(guess, up) < 155]
+    guesses += [] if rest is None else [quat.rotate(rest, -BACK)]
+    *guesses, knee_faces = (guess - up * (guess @ up) for guess in (*guesses, quat.rotate(usual, -BACK)))
+    forward = _first_near(guesses, knee_faces, 60 if rest is None else 120)
     feet = {foot: _aligning((UP, up), (-BACK, forward))}
     if toes in tracks.turns:
         feet[toes] = _following(tracks, toes, foot, feet[foot], flat + 1e-4)
     return feet
 
 
-def _is_on_tiptoe(up: Array, forward: Array, rest_up: Array) -> bool:
-    """Whether the heel stays far higher than in the rest pose even at its lowest."""
-    return bool(rest_up @ unit(forward) > np.sin(np.radians(28)) and rest_up @ up > 0)
+def _sole_normal(turns: Array, flat: Array) -> Array:
+    """Up in a foot's own axes: its commonest place, since raised heels pull the mean aside."""
+    ups = quat.rotate(quat.inverse(turns), UP)
+    up = unit(flat @ ups)
+    for _ in range(3):
+        up = unit(flat * np.exp((ups @ up - 1) / np.radians(12) ** 2) @ ups + 1e-9 * up)
+    return up
 
 
 def _hand(tracks: Tracks, side: str, rest: Array | None, found: dict[str, Array]) -> Array:
@@ -156,19 +170,20 @@ def _hand(tracks: Tracks, side: str, rest: Array | None, found: dict[str, Array]
         along, thumb_side = np.mean(knuckles, axis=0), knuckles[0] - knuckles[-1]
         if length(np.cross(unit(along), thumb_side)) > 0.005:
             return _aligning((outward, along), (-BACK, thumb_side))
-    along = _first_near([tracks.tips[hand], straight], quat.rotate(usual, outward), 40 if rest is None else 70)
+    if rest is None and abs(found[upper_arm] @ found[forearm]) < np.cos(np.radians(35) / 2):
+        # The rest pose is no straight arm, so it says nothing about the wrist either.
+        return usual
+    along = straight if rest is not None else _first_near([straight], quat.rotate(usual, outward), 30)
     # A rest pose has the thumbs forward, whether the arms are out or down; one that is no body has no twist.
-    thumb_side = quat.rotate(found[upper_arm] if rest is None else rest, -BACK)
+    down_the_arm = quat.between(quat.rotate(found[upper_arm], outward), along)
+    thumb_side = quat.rotate(down_the_arm, quat.rotate(found[upper_arm] if rest is None else rest, -BACK))
     thumb_side = _first_near([thumb_side], quat.rotate(usual, -BACK), 60 if rest is None else 120)
     return _aligning((outward, along), (-BACK, thumb_side))
 
 
 def _following(tracks: Tracks, role: str, parent: str, parents: Array, weights: Array | None = None) -> Array:
     """The calibration with which `role` has no mean rotation from `parent`, whose calibration is `parents`."""
-    left, up = (
-        tracks.seen_from(role, quat.rotate(tracks.turns[parent], quat.rotate(parents, axis)), weights)
-        for axis in (LEFT, UP)
-    )
+    left, up = (tracks.seen_from(role, _axis(tracks, parent, parents, axis), weights) for axis in (LEFT, UP))
     return _aligning((LEFT, left), (UP, up))
 
 

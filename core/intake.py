@@ -1,5 +1,6 @@
 """Any capture as poses of the common humanoid."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,17 +8,19 @@ import numpy as np
 from . import quat
 from .arrays import Array, length, smooth, unit
 from .body import BODY_ROLES, PARENTS, RATE, ROLE, ROLES, SIDES, Poses
+from .bvh import MAX_SECONDS
+from .bvh_header import MAX_RATE, MIN_RATE
 from .calibration import HINGES, bend, calibrate, t_pose_axes
 from .errors import DanceError
 from .lead_in import count_lead_in
 from .resample import resample
+from .role_names import read_names
 from .roles import find_roles
-from .skeleton import Capture, RoleMap
+from .skeleton import Capture, RoleMap, Skeleton
 from .tracks import Tracks, track_roles
 from .upright import find_upright, floor_height
 
 MIN_SECONDS = 1.0
-MAX_SECONDS = 3600
 _SURVEY_RATE = 15
 """Frames per second that are enough to find the floor and the joints' axes."""
 
@@ -57,16 +60,24 @@ def to_poses(capture: Capture, corrections: RoleMap | None = None) -> Intake:
     rotations = _rotations(tracks, calibrate(survey, rate / stride), rate, len(ROLES) if fingers else BODY_ROLES)
     root = tracks.middle("thigh").astype(float) - [0, 0, floor_height(survey)]
     poses = Poses(resample(root, rate, RATE), unit(resample(quat.continuous(rotations), rate, RATE).astype(float)))
-    warnings = list(capture.warnings)
+    return Intake(poses, roles, (*capture.warnings, *_doubts(capture.skeleton, roles, corrections, tilt)), first / rate)
+
+
+def _doubts(skeleton: Skeleton, roles: RoleMap, corrections: RoleMap | None, tilt: float) -> Iterator[str]:
+    """Warnings about what was decided for the animator. `tilt` is the floor's, in radians."""
     if tilt > 1e-3:
-        warnings.append(f"The floor was tilted by {np.degrees(tilt):.0f}° and has been levelled.")
-    return Intake(poses, roles, tuple(warnings), first / rate)
+        yield f"The floor was tilted by {np.degrees(tilt):.0f}° and has been levelled."
+    thigh = roles["left_thigh"]
+    if not corrections and read_names(skeleton.names)[skeleton.names.index(thigh)].side == "right":
+        yield f"The capture is mirrored: {thigh!r} moves as a left leg and was taken as one."
+    if skeleton.parents.count(-1) > 1:
+        yield f"The skeleton has several roots, and only the body at {roles['hips']!r} is used."
 
 
 def _exact_rate(rate: float) -> float:
     """Files round their frame time, so 0.0166667 s means 60 frames per second."""
-    if not 1 <= rate <= 10_000:
-        raise DanceError(f"The frame rate is {rate:g}, and must be from 1 to 10000.")
+    if not MIN_RATE <= rate <= MAX_RATE:
+        raise DanceError(f"The frame rate is {rate:g}, and must be from {MIN_RATE} to {MAX_RATE}.")
     return float(round(rate)) if abs(rate - round(rate)) < 2e-4 * rate else rate
 
 
@@ -74,7 +85,9 @@ def _check_duration(frames: int, rate: float) -> None:
     if frames < 2:
         raise DanceError("The capture is a single frame: a pose, with no motion.")
     if frames < MIN_SECONDS * rate:
-        raise DanceError(f"The capture is too short: it lasts {frames / rate:.2f} s and a take needs {MIN_SECONDS:g} s.")
+        raise DanceError(
+            f"The capture is too short: it lasts {frames / rate:.2f} s and a take needs {MIN_SECONDS:g} s."
+        )
     if frames > MAX_SECONDS * rate:
         raise DanceError(f"The motion is longer than the limit of {MAX_SECONDS // 60} minutes.")
 

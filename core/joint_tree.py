@@ -4,7 +4,7 @@ import numpy as np
 
 from . import quat
 from .arrays import Array, length
-from .role_names import read_name
+from .role_names import read_names
 from .skeleton import Capture, Skeleton
 
 
@@ -28,7 +28,7 @@ class JointTree:
         self.points: Array = np.concatenate([points, tips], axis=1)
         """[pose, node, xyz]."""
         self.parents: list[int] = [*skeleton.parents, *tipped.tolist()]
-        self.meanings = [read_name(name) for name in (*skeleton.names, *[""] * len(tipped))]
+        self.meanings = read_names(skeleton.names) + read_names(("",)) * len(tipped)
         self.children: list[list[int]] = [[] for _ in self.parents]
         self.lineage: list[tuple[int, ...]] = []
         """Each node's ancestors from its root down, and itself."""

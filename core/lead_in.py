@@ -30,7 +30,7 @@ def _inserted(steps: Array) -> int:
     after = steps[jump : jump + 3 * _RINGING]
     if len(after) < 4 or sizes[jump] < _JUMP:
         return 0
-    if sizes[jump] < 2 * np.median(sizes[jump + 1 : jump + 6]):
+    if sizes[jump] < 2 * np.median(sizes[jump + 1 : jump + _RINGING]):
         return 0
     jolts = length(np.diff(after, axis=0)).mean(1)
     usual = np.median(jolts)

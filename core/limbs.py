@@ -107,12 +107,8 @@ def _limb_scores(tree: JointTree, runs: Array, parts: tuple[str, ...]) -> tuple[
         score += _name_scores(tree, part)[runs[:, place]]
     # Fingers branch from a hand, and nothing long follows a hand or a foot.
     branches = np.array([sum(child < tree.joints for child in children) for children in tree.children])
-    furthest = walked.copy()
-    for node in range(count - 1, -1, -1):
-        if tree.parents[node] >= 0 and not tree.is_guessed(node) and not tree.meanings[node].helper:
-            furthest[tree.parents[node]] = max(furthest[tree.parents[node]], furthest[node])
-    beyond = (furthest - walked)[runs[:, 2]] / lengths.mean(1)
-    score += 1.0 * (branches[runs[:, 2]] >= 3) - np.clip(4 * (beyond - 0.9), 0, 3)
+    beyond = _reach(tree)[runs[:, 2]] / lengths.mean(1)
+    score += 0.5 * np.clip(branches[runs[:, 2]] - 1, 0, 2) - np.clip(4 * (beyond - 0.9), 0, 3)
     guessed = np.array([tree.is_guessed(node) for node in range(count)])
     score -= 1.0 * (runs[:, 2] >= tree.joints) + 1.5 * guessed[runs[:, 2]]
     if tree.posed:
@@ -120,6 +116,16 @@ def _limb_scores(tree: JointTree, runs: Array, parts: tuple[str, ...]) -> tuple[
         bend = length(unit(hinge - start) - unit(end - hinge))
         score += 1.5 * np.minimum(np.ptp(bend, axis=0) / 0.05, 1)
     return score, lengths
+
+
+def _reach(tree: JointTree) -> Array:
+    """[node]: the distance to the furthest descendant that is part of the body."""
+    reach = np.zeros(len(tree.parents))
+    for node, lineage in enumerate(tree.lineage):
+        if not tree.is_guessed(node) and not tree.meanings[node].helper:
+            above = list(lineage)
+            reach[above] = np.maximum(reach[above], length(tree.points[0, above] - tree.points[0, node]))
+    return reach
 
 
 def _pairs(tree: JointTree, runs: Array, parts: tuple[str, ...], pinned: dict[str, int]) -> list[Pair]:
@@ -143,7 +149,7 @@ def _pairs(tree: JointTree, runs: Array, parts: tuple[str, ...], pinned: dict[st
     lopsided = np.abs(np.log(lengths[left, None] / lengths[right])).sum(-1)
     total = (score[left, None] + score[right]) / 2 - 5 * lopsided - 2 * side[left, None] * side[right]
     if max(map(max, pins)) < 0:
-        total[(lopsided > 0.6) | (left[:, None] >= right)] = -np.inf
+        total[(lopsided > 0.4) | (left[:, None] >= right)] = -np.inf
 
     def ranked() -> Iterator[Pair]:
         for flat in np.argsort(-total, axis=None, kind="stable")[: np.isfinite(total).sum()]:
@@ -186,7 +192,7 @@ def _sided(tree: JointTree, legs: Pair, arms: Pair, pinned: dict[str, int]) -> t
     named = [_named_leftness(tree, pair) for pair in (legs, arms)]
     if any(pins):
         votes = [1 if pin else alike for pin in pins]
-    elif tree.posed and abs(shape) > 0.3 or not any(named):
+    elif (tree.posed and abs(shape) > 0.15) or not any(named):
         votes = [1 if shape >= 0 else -1, alike if shape >= 0 else -alike]
     else:
         votes = [named[0] or named[1] * alike, named[1] or named[0] * alike]

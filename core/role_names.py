@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -36,8 +37,8 @@ _PARTS = {
     "metacarpal": "metacarpal carpal palm inhand",
 }
 _HELPERS = (
-    "ik pole target twist roll helper dummy mch share sharebone corrective end nub tip top heel hair skirt tail cloth "
-    "cape coat sleeve wing breast bust prop weapon socket eye jaw ear tongue "
+    "ik pole target twist roll helper dummy shadow mch share sharebone corrective end nub tip top heel hair skirt "
+    "tail cloth cape coat sleeve wing breast bust prop weapon socket face eye jaw ear tongue "
     "捩 キャンセル ダミー 髪 スカート 袖 尻尾 目 指先 手先"
 )
 _SIDES = {
@@ -62,7 +63,7 @@ class Meaning:
     """A joint's name, read. A name that says nothing has no side and no parts."""
 
     side: str
-    """"left", "right" or empty."""
+    """One of `body.SIDES`, or empty."""
     parts: frozenset[str]
     """Roles without side or number that the name may stand for, and "metacarpal"."""
     helper: bool
@@ -71,10 +72,16 @@ class Meaning:
     """Higher for a shorter name: of "knee" and "knee D", the first is the joint and the second its copy."""
 
 
-@lru_cache(maxsize=4096)
-def read_name(name: str) -> Meaning:
-    """The meaning of `name`, whatever its prefix, separators, letter case and accents."""
-    words = _words(name.rpartition(":")[2][-100:])
+def read_names(names: tuple[str, ...]) -> list[Meaning]:
+    """The meanings of one skeleton's `names`, whatever their prefix, separators, letter case and accents."""
+    words = [_words(name.rpartition(":")[2][-100:]) for name in names]
+    # A word in nearly every name is the character's name, even if it is "Dummy" or "Red Hand".
+    counts = Counter(word for name in words for word in set(name))
+    prefix = Counter(word for word, count in counts.items() if count > 0.85 * len(names))
+    return [_meaning(name, list(Counter(own) - prefix)) for name, own in zip(names, words, strict=True)]
+
+
+def _meaning(name: str, words: list[str]) -> Meaning:
     found = [_PART_OF[word] for word in words if word in _PART_OF]
     # "LeftHandIndex" is a finger and no hand, while "lowerback_torso" may be either of its words.
     digits = [parts for parts in found if parts <= _DIGITS]
@@ -87,7 +94,8 @@ def read_name(name: str) -> Meaning:
     )
 
 
-def _words(name: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def _words(name: str) -> tuple[str, ...]:
     """Lower-case words, with known compounds ("up", "leg") joined and glued sides ("lfemur") split off."""
     name = unicodedata.normalize("NFKC", name)
     spaced, previous = "", " "
@@ -105,7 +113,8 @@ def _words(name: str) -> list[str]:
             words[-1] += piece
         else:
             words.append(piece)
-    return words + _UNSPACED_WORD.findall(name)
+    # MakeHuman marks the spacers between its bones with two underscores.
+    return (*words, *_UNSPACED_WORD.findall(name), *["helper"] * name.startswith("__"))
 
 
 def _unglue(piece: str) -> list[str]:

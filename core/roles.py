@@ -106,13 +106,24 @@ def _check_build(tree: JointTree, legs: Pair, arms: Pair) -> None:
     torso = arms.middle(tree, 0) - legs.middle(tree, 0)
     if not (0.25 < arms.span / legs.span < 2.5 and 0.2 < length(torso).mean() / legs.span < 4):
         raise NotHumanoid("The skeleton is not humanoid: its limbs and torso are out of all proportion.")
+    # Only poses can show this, since a rest pose may be no body shape.
+    if tree.posed and max(_lopsidedness(tree, legs, arms), _lopsidedness(tree, arms, legs)) > 0.35:
+        raise NotHumanoid("The skeleton is not humanoid: its limbs are not placed in mirrored pairs.")
     down = unit(legs.middle(tree, 2) - legs.middle(tree, 0))
     level_back = np.abs(np.einsum("pi,pi->p", unit(torso), down)) < 0.55
     parallel = np.einsum("pi,pi->p", unit(arms.middle(tree, 2) - arms.middle(tree, 0)), down) > 0.6
-    ends = [tree.meanings[limb[place]].parts for limb in (arms.left, arms.right) for place in range(3)]
-    has_hands = any("hand" in parts for parts in ends) and arms.span < 0.75 * legs.span
-    if (level_back & parallel).mean() > 0.9 and not has_hands:
+    # Someone sitting with the arms forward has the same angles, but the hands fall short of the feet.
+    reaches = np.einsum("pi,pi->p", legs.middle(tree, 2) - arms.middle(tree, 2), down) < 0.25 * legs.span
+    names = [tree.meanings[joint].parts for joint in arms.left + arms.right]
+    named_as_legs = any(parts and parts <= set(LEG_PARTS) for parts in names)
+    if named_as_legs or (level_back & parallel & reaches).mean() > 0.9:
         raise NotHumanoid("The skeleton is not humanoid: it stands on four legs.")
+
+
+def _lopsidedness(tree: JointTree, pair: Pair, other: Pair) -> float:
+    """By what share one limb of `pair` starts further from the middle of `other` than its twin, at the least."""
+    left, right = (length(tree.points[:, limb[0]] - other.middle(tree, 0)) for limb in (pair.left, pair.right))
+    return float((np.abs(left - right) / np.maximum(left, right).clip(1e-9)).min())
 
 
 def _named(tree: JointTree, joints: list[int] | tuple[int, ...], part: str) -> list[int]:
@@ -146,9 +157,9 @@ def _head(tree: JointTree, legs: Pair, arms: Pair) -> int:
         # Eyes, jaw and hair are near the head too, but they come after the joint at which the neck branches.
         forks = sum(len(tree.children[above]) > 2 for above in tree.between(arms.fork, joint))
         branches = sum(child < tree.joints for child in tree.children[joint])
-        is_marker = not branches and not tree.has_tail[joint] and tree.parents[joint] in free
+        ends_chain = branches > 1 or (not branches and tree.has_tail[joint])
         distance = length(tree.points[:, joint] - expected).mean() / legs.span
-        return float(distance + 0.1 * forks - 0.08 * (branches > 1) + 0.03 * is_marker)
+        return float(distance + 0.1 * forks - 0.12 * ends_chain)
 
     def may_be_head(joint: int) -> bool:
         name = tree.meanings[joint]
@@ -188,4 +199,6 @@ def _toes(tree: JointTree, foot: int) -> int:
         return max(float(tree.distance(foot, node)) for node in nodes)
 
     children = [joint for joint in tree.children[foot] if joint < tree.joints and not tree.meanings[joint].helper]
-    return max(children, key=reach, default=-1)
+    toes = max(children, key=reach, default=-1)
+    at_ankle = toes >= 0 and tree.distance(foot, toes) < 0.1 * reach(toes)
+    return max(toes, _toes(tree, toes)) if at_ankle else toes

@@ -8,7 +8,7 @@ from . import quat
 from .arrays import Array, length, unit
 from .body import BODY_ROLES, LEG, ROLE, SIDES
 from .errors import DanceError
-from .role_names import read_name
+from .role_names import read_names
 from .skeleton import Capture, RoleMap, Skeleton
 
 SEGMENTS = {"thigh": "shin", "shin": "foot", "upper_arm": "forearm", "forearm": "hand"}
@@ -26,7 +26,7 @@ class Tracks:
     rest: dict[str, Array]
     """[xyz]: the points in the rest pose."""
     tips: dict[str, Array]
-    """[xyz]: from a hand or foot to the furthest end of its branch, in its own axes. Zero if there is none."""
+    """[xyz]: from a foot to the furthest end of its branch, in its own axes. Zero if there is none."""
     knuckles: dict[str, Array]
     """[xyz]: from a hand to the first joint of each finger, in the hand's own axes, whether it is tracked or not."""
 
@@ -76,7 +76,7 @@ def track_roles(capture: Capture, roles: RoleMap, sample: Capture, *, fingers: b
     points = {role: all_points[joint] for role, joint in joints.items()}
     turns = {role: all_turns[joint] for role, joint in joints.items()}
     rest = {role: skeleton.heads[joint] for role, joint in joints.items()}
-    tips = {role: _tip(skeleton, joint, located) for role, joint in joints.items() if role.endswith(("hand", "foot"))}
+    tips = {role: _tip(skeleton, joint, located) for role, joint in joints.items() if role.endswith("foot")}
     for side in SIDES:
         hand, forearm = f"{side}_hand", f"{side}_forearm"
         if hand not in joints:
@@ -104,13 +104,13 @@ def _carriers(skeleton: Skeleton, joints: dict[str, int]) -> dict[str, int]:
 
     A Biped hangs its thighs from the first spine joint and its collars from the neck.
     """
-    joints = dict(joints)
+    joints, meanings = dict(joints), read_names(skeleton.names)
     for role, next_role, parent_part in (("hips", "spine", "hips"), ("chest", "neck", "spine")):
         joint = joints.get(role, -1)
         parent = skeleton.parents[joint] if joint >= 0 else -1
         if parent < 0:
             continue
-        parts, parent_parts = (read_name(skeleton.names[j]).parts for j in (joint, parent))
+        parts, parent_parts = meanings[joint].parts, meanings[parent].parts
         if parts == {next_role} and parent_part in parent_parts:
             joints |= {role: parent, next_role: joint}
     return joints

@@ -9,6 +9,8 @@ from .tracks import Tracks
 
 UP = np.array([0.0, 0.0, 1.0])
 _AXES = np.concatenate([np.eye(3), -np.eye(3)])
+_USUAL_AXES = np.array([0, 0.2, 0.2, 0, 0, 0])
+_MASSES = {"upper_arm": 0.36, "forearm": 0.05, "hand": 0.02, "thigh": 0.37, "shin": 0.13, "foot": 0.07}
 _CLEARANCE = {"foot": REFERENCE.ankle_height, "hand": 0.03, "shin": 0.05, "thigh": 0.09, "upper_arm": 0.06}
 """Metres from a joint to the floor when the body rests on it."""
 
@@ -18,17 +20,31 @@ def find_upright(tracks: Tracks, rate: float) -> tuple[Array, float]:
     body = unit(tracks.middle("upper_arm") + tracks.middle("thigh") - 2 * tracks.middle("foot"))
     # The head is usually above the feet; and even in floor work the lowest point keeps to one level.
     lowest = (np.stack(list(tracks.points.values())) @ _AXES.T).min(0)
-    axis = _AXES[np.argmax(_AXES @ body.mean(0) - 4 * lowest.std(0))]
-    up = _balanced(body, axis)
+    axis = _AXES[np.argmax(_AXES @ body.mean(0) - 4 * np.minimum(lowest.std(0), 0.15) + _USUAL_AXES)]
+    up = _balanced(tracks, unit(body.mean(0)), axis)
     up = _levelled(tracks.turned(quat.between(up, UP)), rate, up)
     return quat.multiply(quat.between(axis, UP), quat.between(up, axis)), float(np.arccos(min(up @ axis, 1.0)))
 
 
-def _balanced(body: Array, axis: Array) -> Array:
-    """`axis`, unless the body [frame, xyz] leans from it throughout by more than anyone could stand."""
-    mean = unit(np.median(body, axis=0).astype(float))
-    is_steady = np.mean(body @ mean > np.cos(np.radians(15))) > 0.6
-    return mean if is_steady and mean @ axis < np.cos(np.radians(14)) else axis
+def _balanced(tracks: Tracks, rough_up: Array, axis: Array) -> Array:
+    """`axis`, unless the body leans from it throughout, by more than anyone could stand."""
+    limit = np.cos(np.radians(16))
+    if max(rough_up @ axis, unit(np.median(_plumb(tracks, axis), axis=0)) @ axis) > limit:
+        return axis
+    plumb = _plumb(tracks, rough_up)
+    up = unit(np.median(plumb, axis=0).astype(float))
+    return up if np.mean(plumb @ up > limit) > 0.5 else axis
+
+
+def _plumb(tracks: Tracks, up: Array) -> Array:
+    """[frame, xyz]: the direction from the feet that carry the body, if `up` is up, to its centre of mass."""
+    centre = sum(share * tracks.middle(part) for part, share in _MASSES.items())
+    left, right = (tracks.points[f"{side}_foot"] for side in SIDES)
+    # The weight is on the lower foot, or anywhere between two that are level.
+    between = np.einsum("fi,fi->f", centre - left, right - left) / np.maximum(length(right - left) ** 2, 1e-9)
+    raised = (left - right) @ up
+    on_right = np.where(np.abs(raised) > 0.15, raised > 0, np.clip(between, 0, 1))
+    return unit(centre - left - on_right[:, None] * (right - left))
 
 
 def _levelled(tracks: Tracks, rate: float, up: Array) -> Array:
@@ -65,16 +81,16 @@ def floor_height(tracks: Tracks) -> float:
     return float(np.percentile(np.min(soles, axis=0), 20))
 
 
-def flat_footed(tracks: Tracks, side: str, rate: float) -> Array:
-    """[frame] from 0 to 1: how surely one foot stands flat, being still, at its lowest and under its knee."""
-    ankle = tracks.points[f"{side}_foot"]
-    under_knee = smoothstep(-tracks.direction(side, "shin")[:, 2], 0.75, 0.9)
-    planted = under_knee * (0.01 + smoothstep(_speed(ankle, rate), 0.4, 0.1))
-    if not planted.any():
-        return planted
-    order = np.argsort(ankle[:, 2])
-    low = ankle[order[np.searchsorted(np.cumsum(planted[order]), 0.15 * planted.sum())], 2]
-    return planted * smoothstep(ankle[:, 2] - low, 0.025, 0.005)
+def flat_footed(tracks: Tracks, rate: float) -> dict[str, Array]:
+    """By side, [frame] from 0 to 1: how surely the foot stands flat, being still, low and under its knee."""
+    ankles = np.stack([tracks.points[f"{side}_foot"] for side in SIDES], axis=1)
+    under_knee = smoothstep(np.stack([-tracks.direction(side, "shin")[:, 2] for side in SIDES], axis=1), 0.75, 0.9)
+    planted = under_knee * (0.1 + 0.9 * smoothstep(_speed(ankles, rate), 0.4, 0.1))
+    heights = ankles[..., 2]
+    order = np.argsort(heights, axis=None)
+    lower = np.cumsum(planted.ravel()[order])
+    above = np.maximum(heights - heights.ravel()[order[np.searchsorted(lower, 0.1 * lower[-1])]], 0)
+    return dict(zip(SIDES, (planted * np.exp(-above / 0.02) * (above < 0.08)).T, strict=True))
 
 
 def standing(tracks: Tracks) -> Array:

@@ -1,0 +1,116 @@
+"""Feeds damaged BVH and beats files to their readers, which must answer with a result or a DanceError.
+
+python tools/fuzz.py --seconds 600 --out FOLDER [SAMPLE.bvh ...]
+"""
+
+import argparse
+import random
+import re
+import sys
+import time
+import traceback
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from dance_synth.core.beats_file import parse_beats
+from dance_synth.core.bvh import format_bvh, parse_bvh
+from dance_synth.core.errors import DanceError
+from dance_synth.core.intake import to_poses
+
+WORDS = [
+    *("0", "-0", "1", "-1", "2", "180", "1e-30", "1e-7", "1e8", "-9e8", "1e30", "1e999", "9" * 400, "nan", "inf", "²"),
+    *("{", "}", "ROOT", "JOINT", "End Site", "OFFSET", "CHANNELS", "MOTION", "Xposition", "Yrotation", "Zscale"),
+    *("Hips", "Head", "LeftFoot", "RightHand", "", ",", ";", ".", ":", "#", '"', "\0", "\n", "\r", "\t", "\ufeff"),
+]
+BEATS = [
+    "".join(f"{0.5 * beat:.3f}{gap}{beat % 4 + 1}\n" for beat in range(24)) for gap in (" ", "\t", ",", ";", "\t9.5\t")
+]
+
+
+def mutate(text: str, chance: random.Random) -> str:
+    """`text` with one kind of damage."""
+    # Most of a BVH file is numbers, and most of its structure is in the header.
+    header = text.find("MOTION") + 50 if "MOTION" in text and chance.random() < 0.7 else len(text)
+    start = chance.randrange(header + 1)
+    end = start + int(chance.expovariate(1 / 40))
+    word = chance.choice(WORDS)
+    match chance.randrange(8):
+        case 0:
+            return text[:start] + text[end:]
+        case 1:
+            return text[:end] + text[start:]
+        case 2:
+            return text[:start] + chr(chance.randrange(0x250)) + text[start + 1 :]
+        case 3:
+            return text[: chance.randrange(len(text) + 1)]
+        case 4:
+            return text[:start] + re.sub(r"\S+", word, text[start:], count=1)
+        case 5:
+            offset = "OFFSET " + " ".join(chance.choice(WORDS[:10]) if word else "0" for _ in range(3))
+            return text[:start] + re.sub(r"OFFSET.*", offset, text[start:], count=chance.choice((1, 3, 999)))
+        case 6:
+            return text[:start] + re.sub(r"JOINT.*", f"JOINT {word}", text[start:], count=chance.choice((1, 999)))
+        case _:
+            return text[:start] + re.sub(r"-?\d+\.\d+", word, text[start:], count=chance.choice((1, 9, 10**6)))
+
+
+def try_bvh(text: str) -> None:
+    poses = to_poses(parse_bvh(text)).poses
+    assert np.isfinite(poses.root).all()
+    assert np.allclose(np.linalg.norm(poses.rotations, axis=-1), 1, atol=1e-4)
+
+
+def try_beats(text: str) -> None:
+    times = parse_beats(text).times
+    assert np.isfinite(times).all()
+    assert (np.diff(times) > 0).all()
+
+
+def generated_captures() -> list[str]:
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+    from humanoids import SCHEMES, dance, performed
+
+    return [format_bvh(performed(scheme, dance(2, rate=10), rate=10)) for scheme in SCHEMES]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("samples", nargs="*", type=Path, help="BVH files to damage, besides the generated ones")
+    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", type=Path, required=True, help="the folder for inputs that fail")
+    options = parser.parse_args()
+    warnings.simplefilter("error")
+    captures = generated_captures() + [path.read_text("utf-8-sig") for path in options.samples]
+    targets: dict[str, tuple[Callable[[str], None], list[str]]] = {
+        "bvh": (try_bvh, captures),
+        "beats": (try_beats, BEATS),
+    }
+    chance, deadline = random.Random(options.seed), time.monotonic() + options.seconds
+    runs, refused, failures = 0, 0, set()
+    while time.monotonic() < deadline:
+        for suffix, (attempt, samples) in targets.items():
+            text = chance.choice(samples)
+            for _ in range(chance.randint(1, 3)):
+                text = mutate(text, chance)
+            runs += 1
+            try:
+                attempt(text)
+            except DanceError:
+                refused += 1
+            except Exception as error:
+                place = traceback.extract_tb(error.__traceback__)[-1]
+                if (place.filename, place.lineno) not in failures:
+                    failures.add((place.filename, place.lineno))
+                    options.out.mkdir(parents=True, exist_ok=True)
+                    (options.out / f"{runs}.{suffix}").write_bytes(text.encode())
+                    print(f"{runs}.{suffix}: {error!r} at {place.filename}:{place.lineno}", flush=True)
+    print(f"{runs} inputs, {refused} refused, {len(failures)} distinct failures")
+    return int(bool(failures))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
