@@ -31,7 +31,11 @@ def read_bvh(path: Path) -> Capture:
 def parse_bvh(text: str) -> Capture:
     """The capture in the text of a BVH file, in the file's own axes and unit."""
     header = parse_header(text)
-    _check_size(header, min(header.frames, max(text.count("\n", header.end), text.count("\r", header.end)) - 1))
+    if problem := _excess(header, header.frames):
+        # The promise may be false, so count the rows, which is far quicker than reading them.
+        lines = max(text.count("\n", header.end), text.count("\r", header.end))
+        if _excess(header, lines - 1):
+            raise DanceError(problem)
     rows = [row for row in text[header.end :].replace(",", ".").rstrip("\0\x1a").splitlines() if row.strip()]
     values, warnings = _parse_rows(rows, header)
     if len(values) != header.frames:
@@ -45,11 +49,13 @@ def parse_bvh(text: str) -> Capture:
     )
 
 
-def _check_size(header: Header, frames: int) -> None:
+def _excess(header: Header, frames: int) -> str:
+    """The limit that so many frames pass, if any."""
     if frames * header.frame_time > MAX_SECONDS:
-        raise DanceError(f"The motion is longer than the limit of {MAX_SECONDS // 60} minutes.")
+        return f"The motion is longer than the limit of {MAX_SECONDS // 60} minutes."
     if frames * len(header.channels) > MAX_JOINT_FRAMES:
-        raise DanceError(f"The motion is larger than the limit of {MAX_JOINT_FRAMES:,} joints times frames.")
+        return f"The motion is larger than the limit of {MAX_JOINT_FRAMES:,} joints times frames."
+    return ""
 
 
 def _parse_rows(rows: list[str], header: Header) -> tuple[Array, list[str]]:
@@ -65,7 +71,8 @@ def _parse_rows(rows: list[str], header: Header) -> tuple[Array, list[str]]:
         warnings.append("The last frame is cut off and was left out.")
     if not rows:
         raise DanceError("The file has a skeleton but no complete frame of motion.")
-    _check_size(header, len(rows))
+    if problem := _excess(header, len(rows)):
+        raise DanceError(problem)
     try:
         values = np.loadtxt(rows, comments=None, ndmin=2)
     except ValueError:
@@ -116,7 +123,7 @@ def _offsets(header: Header, values: Array) -> Array:
 def _rotations(header: Header, values: Array) -> Array:
     """Each channel turns about an axis that the channels before it have turned."""
     # Time runs along memory here, and single precision has the fast sines.
-    halves = np.multiply(values.T, np.pi / 360, order="C").astype(np.float32)
+    halves = np.ascontiguousarray((values * (np.pi / 360)).astype(np.float32).T)
     cosines, sines = np.cos(halves), np.sin(halves)
     rotations = np.zeros((len(header.channels), 4, len(values)), dtype=np.float32)
     rotations[:, 0] = 1

@@ -15,6 +15,7 @@ from .upright import UP, flat_footed, standing
 LEFT, BACK = np.array([1.0, 0.0, 0.0]), np.array([0.0, 1.0, 0.0])
 OUTWARD = {"left": LEFT, "right": -LEFT}
 HINGES = {"thigh": "shin", "upper_arm": "forearm"}
+_NUDGES = 1e-9 * np.array([[1.0, 2.0, 3.0], [5.0, -7.0, 1.0]])
 _HABIT, _LARGEST_BIAS = np.radians([4, 30])
 """A mean lean of the trunk or head between these is put down to how the markers sat, and is taken out."""
 
@@ -48,10 +49,17 @@ def calibrate(tracks: Tracks, rate: float) -> dict[str, Array]:
 
 def _aligning(exact: tuple[Array, Array], near: tuple[Array, Array]) -> Array:
     """The turn that takes `exact[0]` to `exact[1]`, and `near[0]` as close to `near[1]` as it then can."""
-    swing = quat.between(*exact)
-    axis, start = unit(exact[1]), quat.rotate(swing, near[0])
-    angle = np.arctan2(axis @ np.cross(start, near[1]), start @ near[1] - (start @ axis) * (near[1] @ axis))
-    return quat.multiply(quat.from_rotvec(axis * angle), swing)
+    start, end = (_frame(first, second) for first, second in zip(exact, near, strict=True))
+    return quat.from_matrix(end.T @ start)
+
+
+def _frame(first: Array, second: Array) -> Array:
+    """[3, xyz]: right-handed unit axes, the first along `first` and the second towards `second`."""
+    # The nudges give an answer for vectors that are zero or parallel.
+    first = unit(first + _NUDGES[0])
+    second = second + _NUDGES[1]
+    (a, b, c), (x, y, z) = first.tolist(), unit(second - first * (second @ first)).tolist()
+    return np.array([(a, b, c), (x, y, z), (b * z - c * y, c * x - a * z, a * y - b * x)])
 
 
 def _degrees(one: Array, other: Array) -> float:
@@ -108,7 +116,7 @@ def _upright(tracks: Tracks, role: str, up: Array, left: Array, weights: Array, 
 
 def _axis(tracks: Tracks, role: str, calibration: Array, axis: Array) -> Array:
     """[frame, xyz]: where `role` takes an `axis` of the T-pose."""
-    return quat.rotate(tracks.turns[role], quat.rotate(calibration, axis))
+    return tracks.matrices[role] @ quat.rotate(calibration, axis)
 
 
 def _limb(tracks: Tracks, side: str, upper: str, rest: Array | None) -> dict[str, Array]:
@@ -134,7 +142,7 @@ def _foot(tracks: Tracks, side: str, flat: Array, rest: Array | None, found: dic
     foot, shin, toes = (f"{side}_{part}" for part in ("foot", "shin", "toes"))
     usual = _following(tracks, foot, shin, found[shin])
     at_rest = quat.rotate(usual if rest is None else found[shin], UP)
-    up = _sole_normal(tracks.turns[foot], flat) if flat.any() else at_rest
+    up = _sole_normal(UP @ tracks.matrices[foot], flat) if flat.any() else at_rest
     if rest is not None and _degrees(up, at_rest) > 28:
         # The foot is never flat: the whole take is on tiptoe.
         up = at_rest
@@ -151,9 +159,8 @@ def _foot(tracks: Tracks, side: str, flat: Array, rest: Array | None, found: dic
     return feet
 
 
-def _sole_normal(turns: Array, flat: Array) -> Array:
-    """Up in a foot's own axes: its commonest place, since raised heels pull the mean aside."""
-    ups = quat.rotate(quat.inverse(turns), UP)
+def _sole_normal(ups: Array, flat: Array) -> Array:
+    """The commonest of `ups` [frame, xyz], the vertical in a foot's own axes. Raised heels pull the mean aside."""
     up = unit(flat @ ups)
     for _ in range(3):
         up = unit(flat * np.exp((ups @ up - 1) / np.radians(12) ** 2) @ ups + 1e-9 * up)

@@ -102,7 +102,11 @@ def _fingers_move(capture: Capture, roles: RoleMap) -> bool:
 
 def _rotations(tracks: Tracks, calibration: dict[str, Array], rate: float, count: int) -> Array:
     """[frame, the first `count` roles, wxyz], each relative to its parent role."""
-    world = {role: quat.multiply(turns, calibration[role].astype(np.float32)) for role, turns in tracks.turns.items()}
+    # Multiplying by a fixed quaternion is a linear map, which one matrix product applies to all frames.
+    world = {
+        role: turns @ quat.multiply(np.eye(4), calibration[role]).astype(np.float32)
+        for role, turns in tracks.turns.items()
+    }
     for side in SIDES:
         for upper, lower in HINGES.items():
             direction, _ = t_pose_axes(side, upper)

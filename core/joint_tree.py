@@ -32,15 +32,17 @@ class JointTree:
         self.children: list[list[int]] = [[] for _ in self.parents]
         self.lineage: list[tuple[int, ...]] = []
         """Each node's ancestors from its root down, and itself."""
+        self.ancestry: Array = np.eye(len(self.parents), dtype=bool)
+        """[node, node]: whether the second is in the lineage of the first."""
         for node, parent in enumerate(self.parents):
             self.lineage.append((*(self.lineage[parent] if parent >= 0 else ()), node))
             if parent >= 0:
                 self.children[parent].append(node)
+                self.ancestry[node] |= self.ancestry[parent]
 
     def is_above(self, upper: int, lower: int) -> bool:
         """Whether `upper` is `lower` or one of its ancestors."""
-        depth = len(self.lineage[upper]) - 1
-        return depth < len(self.lineage[lower]) and self.lineage[lower][depth] == upper
+        return bool(self.ancestry[lower, upper])
 
     def fork(self, one: int, other: int) -> int:
         """The last ancestor that two nodes share, or -1."""

@@ -4,9 +4,8 @@ Every run of three joints is a possible limb. Names and shape add to one score, 
 mirrored pairs, then for a pair of legs with a pair of arms. A fitting name is worth about 2.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations, islice, product
+from itertools import combinations, product
 
 import numpy as np
 
@@ -19,6 +18,7 @@ ARM_PARTS = ("upper_arm", "forearm", "hand")
 _LONGEST_RUN = 8
 """Joints from a limb's start to its end, twist joints included."""
 _KEPT_LIMBS, _KEPT_PAIRS = 150, 24
+_ARMS_BRANCH_LATER = 1.5
 
 Limb = tuple[int, int, int]
 """The start, the hinge and the end. The end of an arm without a hand is a tip."""
@@ -52,11 +52,12 @@ def find_limbs(tree: JointTree, pinned: dict[str, int]) -> tuple[Pair, Pair] | N
     """The legs and the arms, or None. `pinned` gives the joints of the roles that are already settled."""
     runs = _runs(tree)
     choices = product(_pairs(tree, runs, LEG_PARTS, pinned), _pairs(tree, runs, ARM_PARTS, pinned))
-    scored = [(_body_score(tree, legs, arms), legs, arms) for legs, arms in choices if _are_apart(tree, legs, arms)]
-    if not scored:
-        return None
-    _, legs, arms = max(scored, key=lambda choice: choice[0])
-    return _sided(tree, legs, arms, pinned)
+    best, best_score = None, -np.inf
+    for legs, arms in choices:
+        may_win = legs.score + arms.score + _ARMS_BRANCH_LATER > best_score
+        if may_win and _are_apart(tree, legs, arms) and (score := _body_score(tree, legs, arms)) > best_score:
+            best, best_score = (legs, arms), score
+    return _sided(tree, *best, pinned) if best else None
 
 
 def _runs(tree: JointTree) -> Array:
@@ -97,7 +98,7 @@ def _limb_scores(tree: JointTree, runs: Array, parts: tuple[str, ...]) -> tuple[
     # A segment may pass through twist joints, but those lie on its line and never bend it.
     steps = tree.distance(np.arange(count), np.array(tree.parents))
     tolls = np.array([0.1 if name.helper else 0.7 for name in tree.meanings])
-    walked, paid = (np.array([values[list(line)].sum() for line in tree.lineage]) for values in (steps, tolls))
+    walked, paid = (np.where(tree.ancestry, values, 0).sum(1) for values in (steps, tolls))
     detour = (walked[ends] - walked[starts]) / sizes - 1
     cost = paid[ends] - tolls[ends] - paid[starts] + np.minimum(25 * (detour + spans.std(0) / sizes), 6)
 
@@ -120,11 +121,10 @@ def _limb_scores(tree: JointTree, runs: Array, parts: tuple[str, ...]) -> tuple[
 
 def _reach(tree: JointTree) -> Array:
     """[node]: the distance to the furthest descendant that is part of the body."""
+    counts = [not (tree.is_guessed(node) or name.helper) for node, name in enumerate(tree.meanings)]
+    lower, upper = np.nonzero(tree.ancestry & np.array(counts)[:, None])
     reach = np.zeros(len(tree.parents))
-    for node, lineage in enumerate(tree.lineage):
-        if not tree.is_guessed(node) and not tree.meanings[node].helper:
-            above = list(lineage)
-            reach[above] = np.maximum(reach[above], length(tree.points[0, above] - tree.points[0, node]))
+    np.maximum.at(reach, upper, length(tree.points[0, lower] - tree.points[0, upper]))
     return reach
 
 
@@ -146,21 +146,29 @@ def _pairs(tree: JointTree, runs: Array, parts: tuple[str, ...], pinned: dict[st
         kept.append(found[np.argsort(-score[found], kind="stable")[:_KEPT_LIMBS]])
     left, right = kept
     side = np.array([(name.side == "left") - (name.side == "right") for name in tree.meanings])[runs].mean(1)
-    lopsided = np.abs(np.log(lengths[left, None] / lengths[right])).sum(-1)
+    lopsided = sum(np.abs(sizes[left, None] - sizes[right]) for sizes in np.log(lengths.T))
     total = (score[left, None] + score[right]) / 2 - 5 * lopsided - 2 * side[left, None] * side[right]
     if max(map(max, pins)) < 0:
         total[(lopsided > 0.4) | (left[:, None] >= right)] = -np.inf
 
-    def ranked() -> Iterator[Pair]:
-        for flat in np.argsort(-total, axis=None, kind="stable")[: np.isfinite(total).sum()]:
-            row, column = divmod(int(flat), len(right))
-            (a, b, c), (d, e, f) = runs[left[row]].tolist(), runs[right[column]].tolist()
-            if not tree.is_above(a, d) and not tree.is_above(d, a) and (fork := tree.fork(a, d)) >= 0:
-                span = float(lengths[[left[row], right[column]]].sum() / 2)
-                width = _misfit(tree.distance(a, d) / span, 0.23 if parts == LEG_PARTS else 0.65, 0.45)
-                yield Pair((a, b, c), (d, e, f), fork, span, float(total[row, column] - width))
+    starts, which = np.unique(runs[np.concatenate(kept), 0], return_inverse=True)
+    grid = np.ix_(which[: len(left)], which[len(left) :])
+    nested = tree.ancestry[np.ix_(starts, starts)]
+    spans = (lengths[left].sum(1)[:, None] + lengths[right].sum(1)) / 2
+    widths = tree.distance(starts[:, None], starts[None])[grid] / spans
+    total -= _misfit(widths, 0.23 if parts == LEG_PARTS else 0.65, 0.45)
+    total[(nested | nested.T)[grid]] = -np.inf
 
-    return sorted(islice(ranked(), 5 * _KEPT_PAIRS), key=lambda pair: -pair.score)[:_KEPT_PAIRS]
+    pairs: list[Pair] = []
+    rows, columns = np.nonzero(np.isfinite(total))
+    for place in np.argsort(-total[rows, columns]):
+        row, column = rows[place], columns[place]
+        (a, b, c), (d, e, f) = runs[left[row]].tolist(), runs[right[column]].tolist()
+        if (fork := tree.fork(a, d)) >= 0:
+            pairs.append(Pair((a, b, c), (d, e, f), fork, float(spans[row, column]), float(total[row, column])))
+        if len(pairs) == _KEPT_PAIRS:
+            break
+    return pairs
 
 
 def _are_apart(tree: JointTree, legs: Pair, arms: Pair) -> bool:
@@ -175,7 +183,7 @@ def _body_score(tree: JointTree, legs: Pair, arms: Pair) -> float:
     proportions = _misfit(arms.span / legs.span, 0.62, 0.2) + _misfit(torso / legs.span, 0.6, 0.35)
     # Skeletons grow from the hips, so the arms branch later than the legs.
     later = np.sign(len(tree.lineage[arms.fork]) - len(tree.lineage[legs.fork]))
-    return float(legs.score + arms.score - proportions + 1.5 * later)
+    return float(legs.score + arms.score - proportions + _ARMS_BRANCH_LATER * later)
 
 
 def _sided(tree: JointTree, legs: Pair, arms: Pair, pinned: dict[str, int]) -> tuple[Pair, Pair]:

@@ -106,8 +106,7 @@ def _check_build(tree: JointTree, legs: Pair, arms: Pair) -> None:
     torso = arms.middle(tree, 0) - legs.middle(tree, 0)
     if not (0.25 < arms.span / legs.span < 2.5 and 0.2 < length(torso).mean() / legs.span < 4):
         raise NotHumanoid("The skeleton is not humanoid: its limbs and torso are out of all proportion.")
-    # Only poses can show this, since a rest pose may be no body shape.
-    if tree.posed and max(_lopsidedness(tree, legs, arms), _lopsidedness(tree, arms, legs)) > 0.35:
+    if max(_lopsidedness(tree, legs), _lopsidedness(tree, arms)) > 0.12:
         raise NotHumanoid("The skeleton is not humanoid: its limbs are not placed in mirrored pairs.")
     down = unit(legs.middle(tree, 2) - legs.middle(tree, 0))
     level_back = np.abs(np.einsum("pi,pi->p", unit(torso), down)) < 0.55
@@ -120,10 +119,11 @@ def _check_build(tree: JointTree, legs: Pair, arms: Pair) -> None:
         raise NotHumanoid("The skeleton is not humanoid: it stands on four legs.")
 
 
-def _lopsidedness(tree: JointTree, pair: Pair, other: Pair) -> float:
-    """By what share one limb of `pair` starts further from the middle of `other` than its twin, at the least."""
-    left, right = (length(tree.points[:, limb[0]] - other.middle(tree, 0)) for limb in (pair.left, pair.right))
-    return float((np.abs(left - right) / np.maximum(left, right).clip(1e-9)).min())
+def _lopsidedness(tree: JointTree, pair: Pair) -> float:
+    """How much longer the way from the fork is to one limb than to its twin, in limb lengths."""
+    ways = [np.array([pair.fork, *tree.between(pair.fork, limb[0]), limb[0]]) for limb in (pair.left, pair.right)]
+    left, right = (float(tree.distance(way[:-1], way[1:]).sum()) for way in ways)
+    return abs(left - right) / pair.span
 
 
 def _named(tree: JointTree, joints: list[int] | tuple[int, ...], part: str) -> list[int]:

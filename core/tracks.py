@@ -1,6 +1,7 @@
 """A capture reduced to the world motion of the joints that play roles."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -41,7 +42,8 @@ class Tracks:
         """The same motion in a world turned by `turn` [wxyz]."""
         matrix, turn = quat.to_matrix(turn).T.astype(np.float32), turn.astype(np.float32)
         points = {role: track @ matrix for role, track in self.points.items()}
-        return replace(self, points=points, turns={role: quat.multiply(turn, q) for role, q in self.turns.items()})
+        product = quat.multiply(turn, np.eye(4, dtype=np.float32))
+        return replace(self, points=points, turns={role: track @ product for role, track in self.turns.items()})
 
     def middle(self, part: str) -> Array:
         """[frame, xyz]: midway between the left and the right `part`."""
@@ -57,8 +59,13 @@ class Tracks:
 
     def seen_from(self, role: str, vectors: Array, weights: Array | None = None) -> Array:
         """[xyz]: the mean of the world's `vectors` [frame, xyz] in the own axes of `role`."""
-        own = quat.rotate(quat.inverse(self.turns[role]), vectors).astype(float)
-        return own.mean(0) if weights is None else weights @ own / len(own)
+        weighted = vectors if weights is None else vectors * weights[:, None]
+        return weighted.reshape(-1).astype(float) @ self.matrices[role].reshape(-1, 3) / len(self)
+
+    @cached_property
+    def matrices(self) -> dict[str, Array]:
+        """`turns` as [frame, 3, 3]."""
+        return dict(zip(self.turns, quat.to_matrix(np.stack(list(self.turns.values()))).copy(), strict=True))
 
 
 def track_roles(capture: Capture, roles: RoleMap, sample: Capture, *, fingers: bool) -> Tracks:
@@ -128,7 +135,8 @@ def _locate(capture: Capture, wanted: set[int]) -> tuple[dict[int, Array], dict[
     for joint in sorted(needed):
         point, turn, parent = capture.offsets[:, joint], capture.rotations[:, joint].astype(np.float32), parents[joint]
         if parent >= 0:
-            point, turn = points[parent] + quat.rotate(turns[parent], point), quat.multiply(turns[parent], turn)
+            point = points[parent] + quat.rotate(turns[parent], point.astype(np.float32))
+            turn = quat.multiply(turns[parent], turn)
         points[joint], turns[joint] = point, turn
     return points, turns
 

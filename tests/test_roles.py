@@ -106,6 +106,20 @@ def test_things_are_not_humanoid(parents):
         find_roles(Skeleton(tuple(map(str, range(len(parents)))), parents, heads, heads))
 
 
+def test_random_trees_are_seldom_taken_for_people():
+    random, refused = np.random.default_rng(0), 0
+    for _ in range(40):
+        parents = (-1, *(joint if random.random() < 0.75 else int(random.integers(joint + 1)) for joint in range(30)))
+        heads = random.normal(size=(len(parents), 3))
+        for joint, parent in enumerate(parents[1:], start=1):
+            heads[joint] += heads[parent]
+        try:
+            find_roles(Skeleton(tuple(map(str, range(len(parents)))), parents, heads, heads))
+        except NotHumanoid:
+            refused += 1
+    assert refused >= 36
+
+
 def test_a_correction_wins_and_the_rest_follows():
     skeleton, roles, _ = humanoid("mixamo")
     found = find_roles(skeleton, {"spine": "Spine1", "left_toes": "", "right_hand": ""})
