@@ -21,8 +21,10 @@ AT_REST = {
 }
 """The transform properties of a pose bone or an object."""
 _LINEAR, _BEZIER = 1, 2
-_LOOKS = {"rna_type", "name", "active", "show_expanded", "is_valid", "is_override_data", "select"}
-"""Properties of a curve modifier that do not change what plays."""
+_LOOKS = {"rna_type", "name", "active", "show_expanded", "is_valid", "is_override_data", "use_legacy_noise"}
+"""Properties of a curve modifier that do not change what plays, or that Blender sets when it opens an older file."""
+_NEWER = {"lacunarity", "roughness"}
+"""Properties of a curve modifier that Blender 4.3 lacks. They count only once they are changed."""
 
 
 class Track(NamedTuple):
@@ -207,7 +209,7 @@ def _pairs(points: Any, name: str) -> Array:
 
 
 def _settings(struct: Any) -> list[tuple[str, Any]]:
-    """The properties that differ from their defaults, so that one added by a later Blender changes nothing."""
+    """The values of a curve modifier, or of one of its control points."""
     found: list[tuple[str, Any]] = []
     for prop in struct.bl_rna.properties:
         value = getattr(struct, prop.identifier)
@@ -217,6 +219,6 @@ def _settings(struct: Any) -> list[tuple[str, Any]]:
             found.append((prop.identifier, [_settings(item) for item in value]))
         elif isinstance(value, bpy.types.bpy_prop_array):
             found.append((prop.identifier, list(value)))
-        elif prop.identifier == "type" or value != prop.default:
+        elif prop.identifier not in _NEWER or value != prop.default:
             found.append((prop.identifier, value))
     return sorted(found)

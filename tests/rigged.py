@@ -304,6 +304,7 @@ def replay(bpy, path, names, fps=24):
     {".glb": bpy.ops.import_scene.gltf, ".fbx": bpy.ops.import_scene.fbx}[path.suffix](filepath=str(path))
     (obj,) = (obj for obj in bpy.data.objects if obj.type == "ARMATURE")
     assert any(child.type == "MESH" and child.vertex_groups for child in obj.children)
-    assert len(bpy.data.actions) == 1
+    playing = {other.animation_data.action for other in bpy.data.objects if other.animation_data}
+    assert set(bpy.data.actions) <= playing
     first, last = obj.animation_data.action.frame_range
     return watch(bpy, obj, names, range(round(first), round(last) + 1))[0]

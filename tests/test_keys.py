@@ -104,7 +104,7 @@ def test_fingerprint_ignores_what_does_not_play(keyed, tmp_path):
 def test_fingerprint_is_the_same_in_every_blender(blender):
     action = keys.write_tracks("Fixed", np.arange(10), [keys.Track("location", "Group", np.arange(30).reshape(10, 3))])
     shaped_curve(action).keyframe_points[5].handle_right = (5.5, 17)
-    assert keys.fingerprint(action) == ""
+    assert keys.fingerprint(action) == "3e5270d0dc7bbbb656f6f14dcd8c0666"
 
 
 def test_retimed_copy(keyed):

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from rigged import (
@@ -22,23 +25,27 @@ from dance_synth.core.roles import find_roles
 bpy = pytest.importorskip("bpy")
 from dance_synth.scene import captures, compat, files, rigs  # noqa: E402
 
+# Generating a rig registers its interface for good, which makes Blender 4.5 hang at exit: so, in another process.
+GENERATE = """
+import os, sys, bpy, addon_utils
+bpy.ops.wm.read_homefile(use_empty=True)
+addon_utils.enable("rigify", default_set=True)
+getattr(bpy.ops.object, f"armature_{sys.argv[1]}_metarig_add")()
+bpy.ops.pose.rigify_generate()
+bpy.ops.wm.save_as_mainfile(filepath=sys.argv[2])
+os._exit(0)
+"""
+
 
 @pytest.fixture(scope="module", params=["human", "basic_human"])
 def rigify_file(request, tmp_path_factory):
-    import addon_utils
-
-    bpy.ops.wm.read_homefile(use_empty=True)
-    addon_utils.enable("rigify", default_set=True)
-    try:
-        getattr(bpy.ops.object, f"armature_{request.param}_metarig_add")()
-        bpy.ops.pose.rigify_generate()
-        obj = bpy.context.object
-        obj.name, obj.location, obj.rotation_euler.z, obj.scale = "Heroine", (1, 2, 0), 0.7, (0.9, 0.9, 0.9)
-        add_skin(bpy, obj, [bone.name for bone in obj.data.bones if bone.use_deform])
-        path = tmp_path_factory.mktemp("rigify") / "heroine.blend"
-        bpy.ops.wm.save_as_mainfile(filepath=str(path))
-    finally:
-        addon_utils.disable("rigify", default_set=True)
+    path = tmp_path_factory.mktemp("rigify") / "heroine.blend"
+    subprocess.run([sys.executable, "-c", GENERATE, request.param, path], check=True, timeout=300)
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    obj = bpy.data.objects["rig"]
+    obj.name, obj.location, obj.rotation_euler.z, obj.scale = "Heroine", (1, 2, 0), 0.7, (0.9, 0.9, 0.9)
+    add_skin(bpy, obj, [bone.name for bone in obj.data.bones if bone.use_deform])
+    bpy.ops.wm.save_mainfile()
     return path
 
 
