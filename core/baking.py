@@ -34,7 +34,7 @@ def perform(plan: Plan, library: Library, body: Body, run: range, *, fingers: bo
     for neighbour, end in ((run[0] - 1, 1), (run[-1] + 1, 0)):
         if 0 <= neighbour < len(plan.segments) and plan.segments[neighbour].feet:
             pins[plan.frames(neighbour)[end]] = np.reshape(plan.segments[neighbour].feet, (2, 2, 2))[end] @ [1, 1j]
-    moving_fingers = fingers and any(take.motion.has_fingers for take in library.takes)
+    moving_fingers = fingers and any(t.motion.has_fingers for t in library.takes if t.key in plan.take_names)
     return realize(plan, library, body, run, pins, fingers=moving_fingers)
 
 

@@ -168,7 +168,11 @@ class Choreographer:
             after = replace(after, entry=None)
         described = slots.describe_spans(self.song, [(s.start, s.end) for s in others], plan.settings)
         return Gap(
-            slots.describe(self.song, bounds, plan.settings), before, entry, after, [*zip(described, others, strict=True)]
+            slots.describe(self.song, bounds, plan.settings),
+            before,
+            entry,
+            after,
+            [*zip(described, others, strict=True)],
         )
 
     def _splice(self, plan: Plan, search: Search, gap: Gap, new: Sequence[Segment]) -> Plan:

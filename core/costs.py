@@ -83,7 +83,7 @@ class Costs:
         if not self.settings.studio:
             return (distance > seams.WEAK) * FORBIDDEN * distance
         weight = 4 ** (1 - 2 * self.settings.beat)
-        return weight * 0.6 * (distance / 0.1) ** 2 + 40 * np.maximum(distance - seams.WEAK, 0)
+        return weight * 0.6 * (distance / 0.1) ** 2 + 40 * np.maximum(distance - 0.8 * seams.WEAK, 0)
 
     def _rules(self, slot: Slot, candidates: Candidates) -> Array:
         library = self.library
@@ -121,7 +121,7 @@ class Costs:
         for end in (0, slot.duration):
             frames = candidates.frames_at(library, np.linspace(end - self.blend - 0.1, end + 0.1, 8))
             violence = library.peak_jolt[frames].max(1) * candidates.speed**2 / self._usual_jolt
-            cost += 0.25 * np.maximum(violence - 1.5, 0) ** 2
+            cost += 0.4 * np.maximum(violence - 1.3, 0) ** 2
         if slot.start <= self.span[0]:
             cost += 6 * (1 - self._settled(candidates, EASE_IN / 2))
         if slot.end >= self.span[1]:

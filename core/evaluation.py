@@ -72,7 +72,9 @@ def evaluate(points: Array, plan: Plan, song: Song) -> Evaluation:
     return Evaluation(
         matched_beats=int(matched.sum()),
         music_beats=len(beats),
-        bhattacharyya=float(np.mean([bhattacharyya(felt[a:b], moved[a:b]) for a, b in pairwise([*bounds, len(times)])])),
+        bhattacharyya=float(
+            np.mean([bhattacharyya(felt[a:b], moved[a:b]) for a, b in pairwise([*bounds, len(times)])])
+        ),
         transition_distance=float(np.mean(jumps)) if jumps else 0.0,
         times=times,
         effort=moved,

@@ -7,6 +7,7 @@ import numpy as np
 from . import floor, quat
 from .arrays import Array, length, peaks, smooth, smoothstep, unit, windows
 from .body import BODY_ROLES, MIRRORED, RATE, REFERENCE, ROLE, Poses, both
+from .feet import plant
 
 POINTS = [
     *(ROLE["hips"], ROLE["head"]),
@@ -37,7 +38,7 @@ class Features:
     effort: Array
     """The paper's intensity: the feet's vertical speed plus the horizontal speed of the centre of mass, m/s."""
     motion_beat: Array
-    """True where the feet's height is least: the paper's rhythm."""
+    """True where a foot's height reaches a minimum: the paper's rhythm."""
     accent: Array
     """Above zero where the whole body arrives in a pose: the share of its speed that it sheds there."""
     footfall: Array
@@ -51,13 +52,15 @@ class Features:
 def measure(poses: Poses) -> tuple[Poses, Features]:
     """`poses` put on the floor, and their features."""
     poses, joints, turns = floor.ground(REFERENCE, poses, RATE)
+    contact = floor.contacts(REFERENCE, joints, turns, RATE)
     points = joints[:, POINTS]
-    velocity = np.gradient(points, axis=0) * RATE
+    # Planting shifts the moment at which a foot stops, so rhythm is measured on what the audience will see.
+    planted = REFERENCE.locate(plant(REFERENCE, poses, contact, RATE, {})[0])[0][:, POINTS]
+    velocity = np.gradient(planted, axis=0) * RATE
     speeds = length(velocity)
     speed = speeds.mean(1)
     acceleration = length(np.gradient(velocity, axis=0)) * RATE
     feet = [POINTS.index(role) for role in both("foot")]
-    contact = floor.contacts(REFERENCE, joints, turns, RATE)
     forward = quat.rotate(turns[:, [ROLE["hips"], ROLE["chest"]]], np.array([0.0, -1.0, 0.0])).mean(1)
     features = Features(
         points=points.astype(np.float32),
@@ -84,10 +87,14 @@ def effort(points: Array, rate: float) -> Array:
 
 
 def motion_beats(points: Array, rate: float) -> Array:
-    """Frames at which the feet are lowest between two lifts."""
-    height = smooth(points[:, [POINTS.index(role) for role in both("foot")], 2].sum(1), 0.03 * rate)
-    lows = peaks(-height, max(1, round(0.12 * rate)))
-    return lows[windows(height, round(0.3 * rate)).max(-1)[lows] - height[lows] > 0.01]
+    """Frames at which a foot's height reaches a minimum. It then stays there, so the beat is the end of the descent."""
+    ankles, toes = (points[:, [POINTS.index(role) for role in both(part)], 2] for part in ("foot", "toes"))
+    blur, found = 0.05 * rate, []
+    for height in smooth(np.minimum(ankles + REFERENCE.offsets[both("toes"), 2], toes), blur).T:
+        landings = peaks(np.gradient(np.gradient(height)), max(1, round(0.2 * rate)))
+        landings = landings[height[np.maximum(landings - round(0.13 * rate), 0)] - height[landings] > 0.008]
+        found.append(np.maximum(landings - round(blur), 0))  # the blur moves the bend of the curve later
+    return np.unique(np.concatenate(found))
 
 
 def accents(speed: Array, rate: float) -> Array:
@@ -118,7 +125,10 @@ def _settled(joints: Array, contact: Array, speed: Array) -> Array:
 def _idle(joints: Array, speed: Array) -> Array:
     # A held pose is part of a dance; a second and a half of it is not.
     radius = round(0.75 * RATE)
-    standing = windows(windows(smooth(speed, 6), radius).max(-1) < 0.13, radius).any(-1)
+    frames = np.arange(len(joints))
+    change = length(joints[np.minimum(frames + radius, frames[-1])] - joints[np.maximum(frames - radius, 0)]).max(1)
+    slow = windows(smooth(speed, 6), radius).max(-1) < 0.13
+    standing = windows(slow & (change < 0.12), radius).any(-1)
     arms = unit(joints[:, both("hand")] - joints[:, both("upper_arm")])
     straight = length(joints[:, both("hand")] - joints[:, both("upper_arm")]).min(1) > 0.5
     spread = (np.abs(arms[..., 2]).max(1) < 0.25) & ((arms[:, 0] * arms[:, 1]).sum(-1) < -0.9)

@@ -111,10 +111,10 @@ class Library:
 
         features = self.features
         return {
-            "arrival": spread(features.accent > 0, 0.045),
+            "arrival": spread(features.accent > 0, 0.04),
             "accent": spread(features.accent, 0.045),
-            "footfall": np.minimum(1.3 * spread(features.footfall, 0.04), 1),
-            "motion_beat": (spread(features.motion_beat, 0.05) > 0.55).astype(np.float32),
+            "footfall": np.minimum(1.8 * spread(features.footfall, 0.028), 1),
+            "motion_beat": (spread(features.motion_beat, 0.04) > 0.6).astype(np.float32),
         }
 
     @cached_property

@@ -147,6 +147,11 @@ class Plan:
         segment = self.segments[index]
         return self.clock.frame(segment.start), self.clock.frame(segment.end)
 
+    @property
+    def frame_range(self) -> tuple[int, int]:
+        """The first and last scene frame of the whole dance."""
+        return self.frames(0)[0], self.frames(-1)[1]
+
     def index_at(self, frame: float) -> int:
         """The segment that plays at a scene frame, or the nearest one."""
         last = len(self.segments) - 1
@@ -176,7 +181,9 @@ class Plan:
                 song=data["song"],
             )
         except (ValueError, KeyError, TypeError) as error:
-            raise DanceError("This dancer's stored plan is damaged: the keys still play, but cannot be edited") from error
+            raise DanceError(
+                "This dancer's stored plan is damaged: the keys still play, but cannot be edited"
+            ) from error
 
 
 def _segment_from_data(data: dict[str, Any]) -> Segment:

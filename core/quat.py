@@ -109,11 +109,15 @@ def to_euler(q: Array, order: str) -> Array:
     return (angles + np.pi) % (2 * np.pi) - np.pi
 
 
-def slerp(a: Array, b: Array, share: Array | float) -> Array:
-    """From `a` (share 0) to `b` (share 1) at a steady rate on the short arc. `share` broadcasts with [...]."""
+def slerp(a: Array, b: Array, share: Array | float, sign: Array | None = None) -> Array:
+    """From `a` (share 0) to `b` (share 1) at a steady rate. `share` broadcasts with [...].
+
+    It takes the short arc, or, given a `sign` of 1 or -1, the arc to `sign * b`.
+    """
     cosine = np.einsum("...i,...i", a, b)
-    arc = np.maximum(np.arccos(np.minimum(np.abs(cosine), 1.0)), 1e-6)
-    from_a, from_b = np.sin((1 - share) * arc), np.copysign(1, cosine) * np.sin(share * arc)
+    sign = np.copysign(1, cosine) if sign is None else sign
+    arc = np.clip(np.arccos(np.clip(sign * cosine, -1.0, 1.0)), 1e-6, np.pi - 1e-6)
+    from_a, from_b = np.sin((1 - share) * arc), sign * np.sin(share * arc)
     return unit(a * from_a[..., None] + b * from_b[..., None])
 
 

@@ -74,7 +74,9 @@ def blend(outgoing: Poses, incoming: Poses, share: Array) -> Poses:
     """The paper's transition: a linear root and a slerp for each joint. `share` [frame] is `incoming`'s."""
     share = share[:, None]
     root = outgoing.root * (1 - share) + incoming.root * share
-    return Poses(root, quat.slerp(outgoing.rotations, incoming.rotations, share))
+    # One short arc for the whole window: chosen frame by frame, it would snap where the poses are half a turn apart.
+    start, end = quat.continuous(outgoing.rotations), quat.continuous(incoming.rotations)
+    return Poses(root, quat.slerp(start, end, share, np.copysign(1, np.einsum("fri,fri->r", start, end))))
 
 
 def _blend_clips(outgoing: _Clip, incoming: _Clip, share: Array) -> _Clip:
@@ -160,7 +162,10 @@ class _Player:
         library, plan, segment = self.library, self.plan, self.plan.segments[index]
         duration = segment.end - segment.start
         own, other = Candidates.of(library, [segment.move]), Candidates.of(library, [onward])
-        tail, lead_in = Windows.ending(library, own, duration, plan.blend), Windows.ending(library, other, 0, plan.blend)
+        tail, lead_in = (
+            Windows.ending(library, own, duration, plan.blend),
+            Windows.ending(library, other, 0, plan.blend),
+        )
         own_heading, other_heading = np.exp(1j * segment.move.turn), np.exp(1j * onward.turn)
         (own_start, own_end), other_start = own.hips_at(library, [0, duration])[0], other.hips_at(library, [0])[0, 0]
         ends_at = segment.move.place + own_heading * (own_end - own_start)

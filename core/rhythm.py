@@ -30,10 +30,11 @@ def studio_score(library: Library, slot: Slot, at: Lookup, speed: Array | float)
     on_beats = sum(at(pulses["footfall"], time) for time in beats)
     on_halves = sum(at(pulses["footfall"], time + slot.period / 2) for time in beats)
     steps = _count(library, "footfall", slot, at)
-    chance = min(0.23 / slot.period, 1.0)
-    stepping = (on_beats + 0.9 * on_halves - chance * steps) / (steps + 2)
+    chance = min(0.22 / slot.period, 0.9)
+    # At a fast tempo most steps are near a beat by luck, so the few that are not must count for more.
+    stepping = (on_beats + 0.95 * on_halves - chance * steps) / (steps + 1) * (0.15 + 0.9 * chance)
     busy = _count(library, "arrival", slot, at) * (0.11 / slot.duration)
-    return arrivals - busy + 0.7 * stepping + 0.25 * accents - np.float32(0.8) * np.log(speed, dtype=np.float32) ** 2
+    return 1.3 * (arrivals - busy) + stepping + 0.25 * accents - np.float32(0.8) * np.log(speed, dtype=np.float32) ** 2
 
 
 def paper_score(library: Library, slot: Slot, at: Lookup, speed: Array | float) -> Array:

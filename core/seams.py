@@ -10,8 +10,10 @@ from .candidates import Candidates
 from .features import POINTS
 from .library import Library
 
-WEAK = 0.16
+WEAK = 0.2
 """Metres of Kovar distance (root mean square over joints) above which two moves do not connect."""
+_SPIN_METRES = 0.15
+"""About how far a joint is from the body's axis: what a radian of turn within a blend moves it by."""
 _SAMPLES = np.array([-1.0, -0.5, 0.0])
 _WEIGHTS = np.tile([2.0 if role in both("foot") + both("toes") else 1.0 for role in POINTS], len(_SAMPLES))
 """Feet count double: where they differ, a blend drags them."""
@@ -46,18 +48,24 @@ class Windows:
         return cls.of(candidates.points_at(library, seconds + blend * _SAMPLES))
 
 
+def quality(distance: float) -> str:
+    """A seam's Kovar distance in an animator's words."""
+    return "weak" if distance > WEAK else "fair" if distance > 0.7 * WEAK else "smooth"
+
+
 def connect(before: Windows, after: Windows, *, turn: bool = True) -> tuple[Array, Array, Array]:
     """Distance in metres, and the unit `heading` and `shift` that put `after` on `before`; each [before, after].
 
-    A floor point `p` of `after` lands on `heading * p + shift`. Without `turn` the distance is still Kovar's, but
-    the windows are only shifted so that the hips start in one place, as the paper's transition has it.
+    A floor point `p` of `after` lands on `heading * p + shift`. Without `turn` the windows are only shifted so
+    that the hips start in one place, as the paper's transition has it, and the turn left undone adds to the distance.
     """
     product = before.floor @ after.floor.conj().T
     strength = np.abs(product)
     sizes = [(np.abs(side.floor) ** 2 + side.height**2).sum(1) for side in (before, after)]
     squared = sizes[0][:, None] + sizes[1] - 2 * (strength + before.height @ after.height.T)
     distance = np.sqrt(np.maximum(squared, 0))
-    if not turn:
-        return distance, np.ones_like(product), before.first_hips[:, None] - after.first_hips
     heading = product * (1 / np.maximum(strength, 1e-12))
+    if not turn:
+        spin = _SPIN_METRES * np.abs(heading - 1)
+        return np.hypot(distance, spin), np.ones_like(product), before.first_hips[:, None] - after.first_hips
     return distance, heading, before.centre[:, None] - heading * after.centre

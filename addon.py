@@ -1,0 +1,102 @@
+"""Registration, and the handlers that keep the add-on in step with undo, saving and loading.
+
+Enabling imports neither numpy nor the core: they load when the sidebar is first drawn or an operator runs.
+"""
+
+import sys
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+
+from . import panels
+from .operators import character, dance, library, navigation, segments, song
+from .scene import jobs, properties, take_paths
+
+_CLASSES: tuple[Any, ...] = (
+    *properties.CLASSES,
+    *(cls for module in (library, song, dance, segments, navigation, character) for cls in module.CLASSES),
+    *panels.CLASSES,
+)
+
+
+def _loaded(name: str) -> Any:
+    """One of the add-on's modules if it is in use, or None."""
+    return sys.modules.get(f"{__package__}.{name}")
+
+
+@persistent
+def _stop_job(*_: Any) -> None:
+    """Undo and loading free the data that a job would come back to."""
+    if jobs.Job.running:
+        jobs.Job.running.stop()
+
+
+@persistent
+def _forget_scene(*_: Any) -> None:
+    jobs.last_report.clear()
+    if focus := _loaded("scene.focus"):
+        focus.forget()
+
+
+@persistent
+def _notice_edits(scene: Any, depsgraph: Any) -> None:
+    if focus := _loaded("scene.focus"):
+        changed = [update.id.original for update in depsgraph.updates]
+        focus.forget([block for block in changed if isinstance(block, bpy.types.Action)])
+
+
+@persistent
+def _before_save(filepath: str) -> None:
+    take_paths.rebase(filepath or bpy.data.filepath, look=True)
+
+
+@persistent
+def _after_save(filepath: str) -> None:
+    """After Save Copy, the open file is not the one that was written."""
+    take_paths.rebase(bpy.data.filepath, look=False)
+
+
+_HANDLERS = {
+    "undo_pre": _stop_job,
+    "redo_pre": _stop_job,
+    "load_pre": _stop_job,
+    "undo_post": _forget_scene,
+    "redo_post": _forget_scene,
+    "load_post": _forget_scene,
+    "depsgraph_update_post": _notice_edits,
+    "save_pre": _before_save,
+    "save_post": _after_save,
+    "save_post_fail": _after_save,
+}
+
+
+def register() -> None:
+    if hasattr(bpy.types.Scene, "dance_synth"):
+        return
+    for cls in _CLASSES:
+        bpy.utils.register_class(cls)
+    for owner, group in properties.OWNERS.items():
+        owner.dance_synth = bpy.props.PointerProperty(type=group)
+    for event, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, event).append(handler)
+    if not bpy.app.background:
+        panels.start()
+
+
+def unregister() -> None:
+    if not hasattr(bpy.types.Scene, "dance_synth"):
+        return
+    _stop_job()
+    _forget_scene()
+    if client := _loaded("audio.client"):
+        client.stop_workers()
+    if takes := _loaded("scene.takes"):
+        takes.forget()
+    panels.stop()
+    for event, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, event).remove(handler)
+    for owner in properties.OWNERS:
+        del owner.dance_synth
+    for cls in reversed(_CLASSES):
+        bpy.utils.unregister_class(cls)

@@ -1,0 +1,88 @@
+"""One function for each command. Each gives the text for standard output, or None."""
+
+import json
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from ..core import evaluation, takes
+from ..core.beats_file import read_beats
+from ..core.choreography import Choreographer
+from ..core.errors import DanceError
+from ..core.library import Library, Take
+from ..core.plan import Clock, Plan, Settings
+from ..core.song import Song
+from ..scene import decoding
+from . import plot
+
+
+def show_progress(share: float, message: str) -> None:
+    """On a terminal only, on one line, so that a log holds just the warnings and the outcome."""
+    if sys.stderr.isatty():
+        print(f"\r\033[K{share:4.0%} {message}\r", end="", file=sys.stderr)
+
+
+def _song(options: Namespace) -> Song:
+    beats = read_beats(options.beats) if options.beats else None
+    song = decoding.analyze(options.song, options.bpm or None, beats, show_progress)
+    for warning in song.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    return song
+
+
+def _index(paths: list[Path]) -> tuple[dict[Path, takes.Motion], dict[Path, str]]:
+    """The motions of the files that load, and why the others do not."""
+    files, motions, skipped = takes.find_files(paths), {}, {}
+    if not files:
+        raise DanceError("There is no BVH file there")
+    for number, path in enumerate(files):
+        show_progress(number / len(files), f"Indexing {path.name}")
+        try:
+            motions[path] = takes.index_file(path)
+        except DanceError as error:
+            skipped[path] = str(error)
+    return motions, skipped
+
+
+def analyze(options: Namespace) -> str:
+    song = _song(options)
+    sections = [{"start": round(s.start, 4), "end": round(s.end, 4), "label": s.label} for s in song.sections]
+    beats, downbeats = (times.round(4).tolist() for times in (song.beats, song.downbeats))
+    return json.dumps({"tempo": round(song.tempo, 2), "beats": beats, "downbeats": downbeats, "sections": sections})
+
+
+def index(options: Namespace) -> str:
+    motions, skipped = _index(options.paths)
+    found = [{"file": str(path), "seconds": round(m.seconds, 3), "warnings": m.warnings} for path, m in motions.items()]
+    return json.dumps({"takes": found, "skipped": [{"file": str(p), "reason": why} for p, why in skipped.items()]})
+
+
+def evaluate(options: Namespace) -> str:
+    if options.plot and options.plot.suffix.lower() != ".svg":
+        raise DanceError("The plot's name must end in .svg")
+    song, (motions, _) = _song(options), _index(options.library)
+    library = Library([Take(str(path), path.stem, motion) for path, motion in motions.items()])
+    settings = Settings(options.method, options.seed, stage_radius=options.stage_radius)
+    plan = Choreographer(song, library).synthesize(Plan((), settings, Clock(options.fps)), (0, song.duration))
+    results = evaluation.compare(plan, library, song)
+    if options.plot:
+        options.plot.write_text(plot.draw(song, results["synthesized"]), encoding="utf-8")
+    measures = ("matched_beats", "music_beats", "bhattacharyya", "transition_distance")
+    return json.dumps({name: {m: round(getattr(r, m), 4) for m in measures} for name, r in results.items()}, indent=2)
+
+
+def _blender() -> Any:
+    try:
+        from . import blender
+    except ModuleNotFoundError as error:
+        raise DanceError(f'This command needs {error.name}: install with pip install ".[blender]"') from error
+    return blender
+
+
+def demo(options: Namespace) -> None:
+    _blender().demo(options.output)
+
+
+def synthesize(options: Namespace) -> None:
+    _blender().synthesize(options)

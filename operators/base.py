@@ -1,0 +1,166 @@
+"""What the operators share: errors as reports, reasons for grey buttons, and long work with progress and Esc."""
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import bpy
+
+from ..core.errors import Cancelled, DanceError
+from ..scene import compat, jobs
+from ..scene.jobs import Report, Steps
+from ..scene.properties import STORAGE_VERSION, active_dancer
+
+# Blender would register a mix-in that is an operator itself, but type checks need to know what it is mixed with.
+if TYPE_CHECKING:
+    Mixin = bpy.types.Operator
+else:
+    Mixin = object
+
+
+def dancer(context: Any) -> Any:
+    return active_dancer(context.scene, context.view_layer)
+
+
+def redraw(context: Any, *, sidebar_only: bool = False) -> None:
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D" or (area.type == "DOPESHEET_EDITOR" and not sidebar_only):
+                for region in area.regions:
+                    if region.type == "UI" or not sidebar_only:
+                        region.tag_redraw()
+
+
+def obstacle(context: Any, needs: tuple[str, ...]) -> str:
+    """Why an operator that `needs` these things cannot run; empty if it can."""
+    settings = context.scene.dance_synth
+    if jobs.Job.running:
+        return "Dance Synth is busy: wait, or press Esc"
+    if settings.version > STORAGE_VERSION:
+        return "This file was saved by a newer Dance Synth: update the add-on"
+    if "takes" in needs and all(take.removed for take in settings.takes):
+        return "The library is empty: add some takes first"
+    if "song" in needs and not any(strip.sound for strip in compat.sound_strips(context.scene)):
+        return "There is no song: add one first"
+    if "dancer" in needs and not dancer(context):
+        return "Pick a dancer first"
+    if "dance" in needs and not (dancer(context) and dancer(context).dance_synth.plan):
+        return "There is no dance yet: click Synthesize Dance first"
+    return ""
+
+
+class Quick(Mixin):
+    """An operator that does its work at once, in `act`, as one undo step."""
+
+    bl_options = {"REGISTER", "UNDO"}
+    needs: tuple[str, ...] = ()
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if reason := obstacle(context, cls.needs):
+            cls.poll_message_set(reason)
+        return not reason
+
+    def act(self, context: Any) -> Report | None:
+        raise NotImplementedError
+
+    def execute(self, context: Any) -> Any:
+        try:
+            return self.finish(context, self.act(context))
+        except (DanceError, OSError) as error:
+            return self.fail(error)
+
+    def finish(self, context: Any, report: Report | None) -> Any:
+        context.scene.dance_synth.version = STORAGE_VERSION
+        if report and report.message:
+            self.report({"INFO"}, report.message)
+        for warning in report.warnings if report else ():
+            self.report({"WARNING"}, warning)
+        if report and (report.message or report.warnings):
+            jobs.last_report[:] = [report]
+        redraw(context)
+        return {"FINISHED"}
+
+    def fail(self, error: Exception) -> Any:
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
+
+
+class Long(Quick):
+    """An operator whose `steps` run beside the interface when it is clicked, and to their end in a script."""
+
+    # No redo panel: changing a value there would repeat the work with Blender frozen.
+    bl_options = {"UNDO"}
+    in_background: bpy.props.BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
+
+    def steps(self, context: Any) -> Steps[Report]:
+        raise NotImplementedError
+
+    def act(self, context: Any) -> Report:
+        return jobs.run(self.steps(context))
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        self.in_background = True
+        return self.execute(context)
+
+    def browse(self, context: Any) -> Any:
+        """Ask for a file or folder, and then work in the background."""
+        self.in_background = True
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def execute(self, context: Any) -> Any:
+        if bpy.app.background or not self.in_background:
+            return super().execute(context)
+        try:
+            self._job = jobs.Job(self.steps(context))
+        except DanceError as error:
+            return self.fail(error)
+        self._timer = context.window_manager.event_timer_add(0.02, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> Any:
+        if event.type == "ESC" and event.value == "PRESS":
+            self._job.cancelled = True
+        elif event.type != "TIMER":
+            return {"PASS_THROUGH"}
+        try:
+            report = self._job.advance()
+        except Exception as error:
+            self.cancel(context)
+            if isinstance(error, Cancelled):
+                self.report({"INFO"}, "Stopped; nothing was changed")
+                return {"CANCELLED"}
+            if isinstance(error, ReferenceError):
+                return self.fail(DanceError("Something that Dance Synth was working on was deleted"))
+            if isinstance(error, DanceError | OSError):
+                return self.fail(error)
+            raise
+        if report is None:
+            return {"PASS_THROUGH"}
+        self.cancel(context)
+        return self.finish(context, report)
+
+    def cancel(self, context: Any) -> None:
+        # Closing the file browser cancels an operator that has not started.
+        if hasattr(self, "_timer"):
+            self._job.stop()
+            context.window_manager.event_timer_remove(self._timer)
+            redraw(context)
+
+
+@cache
+def start_warm_up() -> None:
+    """Have librosa's one-time compile under way before the animator needs it."""
+    if not bpy.app.background:
+        from ..audio import client
+
+        client.warm_up()
+
+
+def absolute(path: str) -> Path:
+    """A path as Blender gives it, which may be relative to the .blend, as a `Path`."""
+    if not path:
+        raise DanceError("No file or folder was chosen")
+    return Path(bpy.path.abspath(path)).expanduser()

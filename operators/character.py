@@ -1,0 +1,122 @@
+"""Operators on the dancer's rig, and on getting the dance out."""
+
+import json
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, StringProperty
+
+from ..core.errors import DanceError
+from ..scene import jobs
+from ..scene.jobs import Report
+from .base import Quick, absolute, dancer
+from .library import take_at
+
+_SPACING = 3.0
+"""Metres between one new mannequin and the next."""
+
+
+class AddMannequin(Quick, bpy.types.Operator):
+    """Add another mannequin and make it the dancer. Each dancer keeps its own dance"""
+
+    bl_idname, bl_label = "dance_synth.add_mannequin", "Add Mannequin"
+
+    def act(self, context: Any) -> None:
+        from ..scene import mannequin
+
+        taken = [obj.location.x + _SPACING for obj in context.scene.objects if obj.dance_synth.plan]
+        obj = mannequin.add_mannequin(context.scene)
+        obj.location.x = max(taken, default=0)
+        context.view_layer.update()
+        context.scene.dance_synth.dancer = obj
+
+
+def _joint_names(self: Any, context: Any, text: str) -> list[str]:
+    if self.of_take:
+        return json.loads(take_at(context, -1).joints)
+    return [bone.name for bone in dancer(context).data.bones]
+
+
+class SetRole(Quick, bpy.types.Operator):
+    """Choose the bone that plays this part of the body"""
+
+    bl_idname, bl_label = "dance_synth.set_role", "Correct Bone Map"
+    bl_options = {"UNDO"}
+    of_take: BoolProperty(description="The highlighted take's, not the dancer's", options={"HIDDEN", "SKIP_SAVE"})
+    role: StringProperty(description="Empty drops all corrections", options={"HIDDEN", "SKIP_SAVE"})
+    bone: StringProperty(name="Bone", description="Leave empty if there is none", search=_joint_names)
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        title = self.role.replace("_", " ").title()
+        return context.window_manager.invoke_props_dialog(self, title=title) if self.role else self.execute(context)
+
+    def act(self, context: Any) -> None:
+        from ..core.body import ROLES
+        from ..scene import takes
+
+        if not (self.of_take or dancer(context)):
+            raise DanceError("Pick a dancer first")
+        if self.role and self.role not in ROLES:
+            raise DanceError(f'There is no role "{self.role}"')
+        if self.role and self.bone and self.bone not in _joint_names(self, context, ""):
+            raise DanceError(f'There is no bone "{self.bone}"')
+        owner = take_at(context, -1) if self.of_take else dancer(context).dance_synth
+        roles = takes.corrections_of(owner) | {self.role: self.bone} if self.role else {}
+        # A map may pass through wrong states on its way to a right one, so it is kept even if it does not work yet.
+        owner.role_corrections = json.dumps(roles) if roles else ""
+        if self.of_take:
+            jobs.run(takes.refresh(context.scene, owner))
+
+
+class BakeDance(Quick, bpy.types.Operator):
+    """Bake the dance, with your edits and corrections, into one new action. The strips stay"""
+
+    bl_idname, bl_label = "dance_synth.bake", "Bake to Action"
+    needs = ("dance",)
+
+    def act(self, context: Any) -> Report:
+        from ..scene import bake, directing, tracks
+
+        obj = dancer(context)
+        plan = directing.plan_of(obj)
+        tracks.leave_tweak_mode(obj)
+        action = bake.bake_action(context.scene, obj, *plan.frame_range)
+        return Report(f'Baked to the action "{action.name}"')
+
+
+class ExportDance(Quick, bpy.types.Operator):
+    """Write the dancer and the dance to a glTF, FBX or BVH file"""
+
+    bl_idname, bl_label = "dance_synth.export", "Export Dance"
+    bl_options = set()
+    needs = ("dance",)
+    filepath: StringProperty(subtype="FILE_PATH")
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.glb;*.fbx;*.bvh", options={"HIDDEN"})
+    extension: EnumProperty(
+        name="Format",
+        description="The kind of file",
+        items=[(".glb", "glTF (.glb)", ""), (".fbx", "FBX", ""), (".bvh", "BVH", "")],
+    )
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        self.filepath = self.filepath or bpy.path.clean_name(dancer(context).name) + self.extension
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def check(self, context: Any) -> bool:
+        stem = self.filepath[:-4] if self.filepath.lower().endswith((".glb", ".fbx", ".bvh")) else self.filepath
+        changed, self.filepath = self.filepath != stem + self.extension, stem + self.extension
+        return changed
+
+    def act(self, context: Any) -> Report:
+        from ..scene import directing, exporting, tracks
+
+        obj, path = dancer(context), absolute(self.filepath)
+        plan = directing.plan_of(obj)
+        tracks.leave_tweak_mode(obj)
+        exporting.export_dance(context.scene, obj, path, *plan.frame_range)
+        return Report(f"Wrote {path.name}")
+
+
+CLASSES = (AddMannequin, SetRole, BakeDance, ExportDance)

@@ -1,0 +1,161 @@
+"""Operators on a whole dance."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, IntProperty
+
+from ..core.errors import DanceError
+from ..scene.jobs import Report, Steps
+from .base import Long, Quick, dancer
+
+
+def overwrite_property() -> Any:
+    return BoolProperty(name="Overwrite Hand Edits", description="Give up keys edited by hand", options={"SKIP_SAVE"})
+
+
+def confirm_overwrite(operator: Any, context: Any, event: Any, message: str, button: str) -> Any:
+    """Ask before `operator` changes keys that the animator edited."""
+    operator.overwrite = True
+    return context.window_manager.invoke_confirm(operator, event, message=message, confirm_text=button, icon="WARNING")
+
+
+class Synthesize(Long, bpy.types.Operator):
+    """Choreograph the dancer to the song. Segments that are locked or edited by hand stay"""
+
+    bl_idname, bl_label = "dance_synth.synthesize", "Synthesize Dance"
+    needs = ("takes", "song")
+    seed: IntProperty(name="Seed", description="The sidebar's, unless given", min=0, options={"SKIP_SAVE", "HIDDEN"})
+    overwrite: overwrite_property()
+
+    def steps(self, context: Any) -> Steps[Report]:
+        from ..scene import directing
+
+        seed = self.seed if self.properties.is_property_set("seed") else None
+        return directing.synthesize(context.scene, dancer(context), seed, overwrite=self.overwrite)
+
+
+class SynthesizePart(Long, bpy.types.Operator):
+    """Choose new moves for part of the dance, with the next seed. Locked and edited segments stay"""
+
+    bl_idname, bl_label = "dance_synth.synthesize_part", "Synthesize Part"
+    needs = ("dance", "song")
+    part: EnumProperty(
+        items=[("SECTION", "Section", "The section at the playhead"), ("RANGE", "Range", "The frames given")],
+        options={"HIDDEN"},
+    )
+    frame_start: IntProperty(name="Start", description="The first frame to choose new moves for")
+    frame_end: IntProperty(name="End", description="The last frame to choose new moves for")
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        if self.part == "SECTION":
+            return super().invoke(context, event)
+        scene, self.in_background = context.scene, True
+        self.frame_start, self.frame_end = scene.frame_current, scene.frame_current + 300
+        if scene.use_preview_range:
+            self.frame_start, self.frame_end = scene.frame_preview_start, scene.frame_preview_end
+        return context.window_manager.invoke_props_dialog(self)
+
+    def steps(self, context: Any) -> Steps[Report]:
+        from ..scene import directing, songs
+
+        scene, frames = context.scene, (self.frame_start, self.frame_end)
+        if self.part == "SECTION":
+            clock = songs.clock_of(scene, songs.require_strip(scene))
+            section = songs.require_song(scene).section_at(clock.seconds(scene.frame_current + 0.5))
+            frames = clock.frame(section.start), clock.frame(section.end)
+        if frames[1] <= frames[0]:
+            raise DanceError("The range must end after it starts")
+        return directing.synthesize(scene, dancer(context), scene.dance_synth.seed + 1, frames)
+
+
+class LoadDemo(Long, bpy.types.Operator):
+    """Add a generated song and generated practice moves, and a mannequin that dances them"""
+
+    bl_idname, bl_label = "dance_synth.load_demo", "Load Demo"
+
+    def steps(self, context: Any) -> Steps[Report]:
+        from ..scene import directing
+
+        return directing.load_demo(context.scene)
+
+
+class SyncDance(Long, bpy.types.Operator):
+    """Put the dance back on the song after the sound strip or the frame rate has changed"""
+
+    bl_idname, bl_label = "dance_synth.sync", "Sync to Song"
+    needs = ("dance", "song")
+
+    def steps(self, context: Any) -> Steps[Report]:
+        from ..scene import editing
+
+        return editing.sync(context.scene, dancer(context))
+
+
+class RepairSeams(Long, bpy.types.Operator):
+    """Close the seams that hand edits have opened, and put back strips that were moved or deleted"""
+
+    bl_idname, bl_label = "dance_synth.repair_seams", "Repair Seams"
+    needs = ("dance",)
+    overwrite: overwrite_property()
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        from ..scene import editing
+
+        try:
+            stuck = editing.stuck_seams(dancer(context))
+        except DanceError as error:
+            return self.fail(error)
+        if stuck:
+            return confirm_overwrite(
+                self, context, event, "This bends the end of a locked or edited segment.", "Repair"
+            )
+        return super().invoke(context, event)
+
+    def steps(self, context: Any) -> Steps[Report]:
+        from ..scene import editing
+
+        return editing.repair(context.scene, dancer(context), overwrite=self.overwrite)
+
+
+class ClearBans(Quick, bpy.types.Operator):
+    """Let this dancer use the banned moves and takes again"""
+
+    bl_idname, bl_label = "dance_synth.clear_bans", "Clear Bans"
+    needs = ("dance",)
+
+    def act(self, context: Any) -> None:
+        from ..scene import editing
+
+        editing.clear_bans(dancer(context))
+
+
+class KeyCorrections(Quick, bpy.types.Operator):
+    """Key on a track above the dance. These keys are added to it, and stay when it is synthesized again"""
+
+    bl_idname, bl_label = "dance_synth.key_corrections", "Key Corrections"
+    needs = ("dance",)
+
+    def act(self, context: Any) -> None:
+        from ..scene import directing, tracks
+
+        obj = dancer(context)
+        plan, rig = directing.plan_of(obj), directing.rig_of(obj)
+        tracks.leave_tweak_mode(obj)
+        tracks.enter_tweak_mode(obj, *(tracks.correction_strip(obj) or tracks.add_corrections(obj, rig, plan)))
+
+
+class FinishKeying(Quick, bpy.types.Operator):
+    """Leave tweak mode. Your keys stay"""
+
+    bl_idname, bl_label = "dance_synth.finish_keying", "Finish Keying"
+    needs = ("dance",)
+
+    def act(self, context: Any) -> None:
+        from ..scene import focus, tracks
+
+        tracks.leave_tweak_mode(dancer(context))
+        focus.forget()
+
+
+CLASSES = (Synthesize, SynthesizePart, LoadDemo, SyncDance, RepairSeams, ClearBans, KeyCorrections, FinishKeying)

@@ -1,0 +1,109 @@
+"""Operators on the list of takes."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringProperty
+
+from ..core.errors import DanceError
+from ..scene.jobs import Report, Steps
+from .base import Long, Quick, absolute, start_warm_up
+
+
+def take_at(context: Any, index: int) -> Any:
+    """The take at `index` among those listed, or the highlighted one for -1."""
+    settings = context.scene.dance_synth
+    listed = [take for take in settings.takes if not take.removed]
+    chosen = listed[index : index + 1] if index >= 0 else settings.takes[settings.take_index : settings.take_index + 1]
+    if not chosen or chosen[0].removed:
+        raise DanceError("Choose a take in the list first")
+    return chosen[0]
+
+
+class AddTakes(Long, bpy.types.Operator):
+    """Add BVH files to the library. With no file selected, add all in the folder and below it"""
+
+    bl_idname, bl_label = "dance_synth.add_takes", "Add Takes"
+    directory: StringProperty(subtype="DIR_PATH", options={"SKIP_SAVE"})
+    files: CollectionProperty(type=bpy.types.OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
+    filter_glob: StringProperty(default="*.bvh", options={"HIDDEN"})
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        start_warm_up()
+        return super().invoke(context, event) if self.directory else self.browse(context)
+
+    def steps(self, context: Any) -> Steps[Report]:
+        from ..scene import takes
+
+        folder = absolute(self.directory)
+        return takes.add_files(context.scene, [folder / file.name for file in self.files if file.name] or [folder])
+
+
+class AddActionTakes(Long, bpy.types.Operator):
+    """Add the active armature's actions to the library, such as a dance imported from FBX or glTF"""
+
+    bl_idname, bl_label = "dance_synth.add_action_takes", "Add from Armature"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if not (context.active_object and context.active_object.type == "ARMATURE"):
+            cls.poll_message_set("Select an animated armature first")
+            return False
+        return super().poll(context)
+
+    def steps(self, context: Any) -> Steps[Report]:
+        from ..scene import captures, dances, takes
+
+        start_warm_up()
+        actions = [action for action in captures.actions_of(context.active_object) if dances.MARK not in action]
+        return takes.add_actions(context.scene, context.active_object, actions)
+
+
+class RemoveTake(Quick, bpy.types.Operator):
+    """Take it off the list. Its file and the dances that use it stay as they are"""
+
+    bl_idname, bl_label = "dance_synth.remove_take", "Remove Take"
+    bl_options = {"UNDO"}
+    needs = ("takes",)
+    index: IntProperty(default=-1, options={"HIDDEN", "SKIP_SAVE"})
+    everything: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
+
+    def act(self, context: Any) -> None:
+        from ..scene import takes
+
+        chosen = takes.listed(context.scene) if self.everything else [take_at(context, self.index)]
+        takes.remove(context.scene, {take.key for take in chosen})
+
+
+class ShowTake(Quick, bpy.types.Operator):
+    """Add the take to the scene as an animated armature"""
+
+    bl_idname, bl_label = "dance_synth.show_take", "Show Take"
+    needs = ("takes",)
+    index: IntProperty(default=-1, options={"HIDDEN", "SKIP_SAVE"})
+
+    def act(self, context: Any) -> None:
+        from ..scene import captures, takes
+
+        take = take_at(context, self.index)
+        captures.show_capture(
+            context.scene, takes.capture_of(context.scene, take), take.name, takes.corrections_of(take)
+        )
+
+
+class FindMissingTakes(Long, bpy.types.Operator):
+    """Look in a folder, and below it, for takes whose files have moved"""
+
+    bl_idname, bl_label = "dance_synth.find_missing_takes", "Find Missing Takes"
+    directory: StringProperty(subtype="DIR_PATH", options={"SKIP_SAVE"})
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        return self.browse(context)
+
+    def steps(self, context: Any) -> Steps[Report]:
+        from ..scene import takes
+
+        return takes.find_missing(context.scene, absolute(self.directory))
+
+
+CLASSES = (AddTakes, AddActionTakes, RemoveTake, ShowTake, FindMissingTakes)

@@ -1,0 +1,231 @@
+"""Operators that change one segment."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
+
+from ..core.errors import DanceError
+from ..scene import jobs
+from ..scene.jobs import Report, Steps
+from .base import Long, Quick, dancer
+from .dance import confirm_overwrite, overwrite_property
+
+_MENU_LENGTH = 10
+
+
+class OnSegment(Quick):
+    """Acts on the segment `index`, or on the current one."""
+
+    bl_options = {"UNDO"}
+    needs = ("dance",)
+    index: IntProperty(default=-1, min=-1, options={"HIDDEN", "SKIP_SAVE"})
+
+    def segment_index(self, context: Any) -> int:
+        from ..scene import focus
+
+        return self.index if self.index >= 0 else focus.current_index(context.scene, dancer(context))
+
+
+class SegmentEdit(OnSegment, Long):
+    """Replaces `span` segments with what `change` makes of them."""
+
+    span = 1
+    overwrite: overwrite_property()
+
+    def change(self, context: Any, index: int) -> Any:
+        """A function from a choreographer and a plan to the new plan. It runs on a thread, so it holds plain values."""
+        raise NotImplementedError
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        from ..scene import focus
+
+        self.index = self.segment_index(context)
+        dance = focus.dance_of(dancer(context))
+        segments = dance.plan.segments[self.index : self.index + self.span] if dance else ()
+        if any(s.edited for s in segments) and not any(s.locked for s in segments):
+            return confirm_overwrite(self, context, event, "Its keys were edited by hand. Give them up?", "Overwrite")
+        return super().invoke(context, event)
+
+    def steps(self, context: Any) -> Steps[Report]:
+        from ..scene import editing
+
+        index = self.segment_index(context)
+        indices, change = range(index, index + self.span), self.change(context, index)
+        return editing.edit(context.scene, dancer(context), indices, change, overwrite=self.overwrite)
+
+
+class SwapSegment(SegmentEdit, bpy.types.Operator):
+    """Dance another move here"""
+
+    bl_idname, bl_label = "dance_synth.swap_segment", "Swap Segment"
+    alternative: IntProperty(description="0 is the best other move", min=0, options={"HIDDEN", "SKIP_SAVE"})
+
+    def change(self, context: Any, index: int) -> Any:
+        alternative = self.alternative
+        return lambda choreographer, plan: choreographer.swap(plan, index, alternative)
+
+
+class StepAlternative(SegmentEdit, bpy.types.Operator):
+    """Step through the moves that suit this segment, best first"""
+
+    bl_idname, bl_label = "dance_synth.step_alternative", "Step Through Alternatives"
+    backwards: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
+
+    def change(self, context: Any, index: int) -> Any:
+        direction = -1 if self.backwards else 1
+        return lambda choreographer, plan: choreographer.step(plan, index, direction)
+
+
+class ListAlternatives(OnSegment, bpy.types.Operator):
+    """List the best other moves for this segment, each with its fit"""
+
+    bl_idname, bl_label = "dance_synth.list_alternatives", "Alternatives"
+    bl_options = {"INTERNAL"}
+
+    def act(self, context: Any) -> None:
+        from ..scene import editing
+
+        index = self.segment_index(context)
+        labels = jobs.run(editing.describe_alternatives(context.scene, dancer(context), index))
+
+        def draw(menu: Any, context: Any) -> None:
+            menu.layout.operator_context = "INVOKE_DEFAULT"
+            for rank, label in enumerate(labels[:_MENU_LENGTH]):
+                swap = menu.layout.operator(SwapSegment.bl_idname, text=label, translate=False)
+                swap.index, swap.alternative = index, rank
+
+        if bpy.app.background:
+            raise DanceError("The list of alternatives needs a window")
+        context.window_manager.popup_menu(draw, title="Alternatives, best first")
+
+
+def _take_names(self: Any, context: Any, text: str) -> list[str]:
+    return list(_takes_by_name(context))
+
+
+def _takes_by_name(context: Any) -> dict[str, str]:
+    """Keys of the listed takes. Takes that share a name are told apart by a number."""
+    keys: dict[str, str] = {}
+    for number, take in enumerate(take for take in context.scene.dance_synth.takes if not take.removed):
+        keys[f"{take.name} ({number + 1})" if take.name in keys else take.name] = take.key
+    return keys
+
+
+class AssignTake(SegmentEdit, bpy.types.Operator):
+    """Dance a take of your choice here, from a point of your choice"""
+
+    bl_idname, bl_label = "dance_synth.assign_take", "Assign Take"
+    take: StringProperty(name="Take", description="The take's name in the library", search=_take_names)
+    start: FloatProperty(name="Start", description="Seconds into the take", min=0, unit="TIME_ABSOLUTE")
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        from ..scene import focus
+
+        self.index, self.in_background = self.segment_index(context), True
+        self._edited = False
+        if dance := focus.dance_of(dancer(context)):
+            segment = dance.plan.segments[min(self.index, len(dance.plan.segments) - 1)]
+            self.take = next((name for name, key in _takes_by_name(context).items() if key == segment.move.take), "")
+            self.start, self._edited = segment.move.start, segment.edited
+        return context.window_manager.invoke_props_dialog(self)
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.use_property_split = True
+        for name in ("take", "start", "overwrite")[: 2 + self._edited]:
+            layout.prop(self, name)
+
+    def change(self, context: Any, index: int) -> Any:
+        key, start = _takes_by_name(context).get(self.take), self.start
+        if key is None:
+            raise DanceError(f'The library has no take "{self.take}"')
+        return lambda choreographer, plan: choreographer.assign(plan, index, key, start)
+
+
+class SlideSegment(SegmentEdit, bpy.types.Operator):
+    """Start this move a beat earlier or later in its take"""
+
+    bl_idname, bl_label = "dance_synth.slide_segment", "Slide Segment"
+    beats: IntProperty(default=1, options={"HIDDEN", "SKIP_SAVE"})
+
+    def change(self, context: Any, index: int) -> Any:
+        beats = self.beats
+        return lambda choreographer, plan: choreographer.slide(plan, index, beats)
+
+
+class MirrorSegment(SegmentEdit, bpy.types.Operator):
+    """Exchange left and right in this segment"""
+
+    bl_idname, bl_label = "dance_synth.mirror_segment", "Mirror Segment"
+
+    def change(self, context: Any, index: int) -> Any:
+        return lambda choreographer, plan: choreographer.mirror(plan, index)
+
+
+class SplitSegment(SegmentEdit, bpy.types.Operator):
+    """Cut this segment in two at the bar nearest to the playhead"""
+
+    bl_idname, bl_label = "dance_synth.split_segment", "Split Segment"
+
+    def change(self, context: Any, index: int) -> Any:
+        frame = context.scene.frame_current
+        return lambda choreographer, plan: choreographer.split(plan, index, plan.clock.seconds(frame))
+
+
+class MergeSegments(SegmentEdit, bpy.types.Operator):
+    """Join this segment with the next, letting its move run on"""
+
+    bl_idname, bl_label = "dance_synth.merge_segments", "Merge Segments"
+    span = 2
+
+    def change(self, context: Any, index: int) -> Any:
+        return lambda choreographer, plan: choreographer.merge(plan, index)
+
+
+class BanMove(SegmentEdit, bpy.types.Operator):
+    """Replace this move, and never choose it (or its whole take) again for this dancer"""
+
+    bl_idname, bl_label = "dance_synth.ban_move", "Ban Move"
+    whole_take: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
+
+    def change(self, context: Any, index: int) -> Any:
+        whole_take = self.whole_take
+        return lambda choreographer, plan: choreographer.ban(plan, index, whole_take=whole_take)
+
+
+class LockSegment(OnSegment, bpy.types.Operator):
+    """Keep this segment's keys exactly as they are, whatever is synthesized around it"""
+
+    bl_idname, bl_label = "dance_synth.lock_segment", "Lock Segment"
+    locked: BoolProperty(default=True, options={"HIDDEN", "SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return str(cls.__doc__) if properties.locked else "Let this segment be changed again"
+
+    def act(self, context: Any) -> None:
+        from ..scene import editing
+
+        editing.lock(dancer(context), self.segment_index(context), self.locked)
+
+
+class KeySegment(OnSegment, bpy.types.Operator):
+    """Edit this segment's keys in tweak mode. An edited segment counts as locked"""
+
+    bl_idname, bl_label = "dance_synth.key_segment", "Edit Keys"
+
+    def act(self, context: Any) -> None:
+        from ..scene import dances, directing, tracks
+
+        obj, index = dancer(context), self.segment_index(context)
+        found = dances.find_strips(obj, directing.plan_of(obj))[index : index + 1]
+        if not found or found[0] is None:
+            raise DanceError("This segment has no strip: use Repair Seams first")
+        tracks.enter_tweak_mode(obj, *found[0])
+
+
+CLASSES = (
+    *(SwapSegment, StepAlternative, ListAlternatives, AssignTake, SlideSegment, MirrorSegment),
+    *(SplitSegment, MergeSegments, BanMove, LockSegment, KeySegment),
+)

@@ -1,0 +1,117 @@
+"""Operators that add, analyse and correct the song."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
+
+from ..scene.jobs import Report, Steps
+from .base import Long, Quick, absolute, start_warm_up
+
+
+def _then_mark(scene: Any, steps: Steps[Report]) -> Steps[Report]:
+    from ..scene import markers
+
+    report = yield from steps
+    markers.refresh(scene)
+    return report
+
+
+class AddSong(Long, bpy.types.Operator):
+    """Add a sound file to the scene and find its beats, bars and sections"""
+
+    bl_idname, bl_label = "dance_synth.add_song", "Add Song"
+    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
+    filter_sound: BoolProperty(default=True, options={"HIDDEN"})
+    filter_movie: BoolProperty(default=True, options={"HIDDEN"})
+    filter_folder: BoolProperty(default=True, options={"HIDDEN"})
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        start_warm_up()
+        return super().invoke(context, event) if self.filepath else self.browse(context)
+
+    def steps(self, context: Any) -> Steps[Report]:
+        from ..scene import songs
+
+        return _then_mark(context.scene, songs.add(context.scene, absolute(self.filepath)))
+
+
+class AnalyzeSong(Long, bpy.types.Operator):
+    """Find the song's beats, bars and sections. Your corrections stay"""
+
+    bl_idname, bl_label = "dance_synth.analyze_song", "Analyze Song"
+    needs = ("song",)
+
+    def steps(self, context: Any) -> Steps[Report]:
+        from ..scene import songs
+
+        return _then_mark(context.scene, songs.analyze(context.scene))
+
+
+class SetTempo(Long, bpy.types.Operator):
+    """Type the tempo, and have the beats found again at that tempo"""
+
+    bl_idname, bl_label = "dance_synth.set_tempo", "Type BPM"
+    needs = ("song",)
+    bpm: FloatProperty(name="BPM", description="Beats per minute; 0 finds the tempo by ear", min=0, max=400)
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        from ..scene import songs
+
+        song = songs.stored_song(songs.song_strip(context.scene).sound)
+        self.bpm, self.in_background = round(song.tempo, 2) if song else 120, True
+        return context.window_manager.invoke_props_dialog(self)
+
+    def steps(self, context: Any) -> Steps[Report]:
+        from ..scene import songs
+
+        return _then_mark(context.scene, songs.analyze(context.scene, bpm=self.bpm, given=""))
+
+
+class LoadBeats(Long, bpy.types.Operator):
+    """Take the beats from a text file: seconds on each line, then the place in the bar if known"""
+
+    bl_idname, bl_label = "dance_synth.load_beats", "Load Beats"
+    needs = ("song",)
+    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        return self.browse(context)
+
+    def steps(self, context: Any) -> Steps[Report]:
+        from ..scene import songs
+
+        given = songs.beats_text(absolute(self.filepath))
+        return _then_mark(context.scene, songs.analyze(context.scene, bpm=0, given=given))
+
+
+_CORRECTIONS = [
+    ("HALF", "Half Tempo", "Count every second beat"),
+    ("DOUBLE", "Double Tempo", "Count the half beats too"),
+    ("DOWNBEAT", "Set Downbeat", "Start a bar on the beat nearest to the playhead"),
+    ("SPLIT", "Split Section", "Start a new section at the bar nearest to the playhead"),
+    ("MERGE", "Merge Sections", "Join the highlighted section with the next"),
+    ("RESET", "Reset Corrections", "Go back to the beats and sections as they were analysed"),
+]
+
+
+class CorrectSong(Quick, bpy.types.Operator):
+    """Correct the song's analysis"""
+
+    bl_idname, bl_label = "dance_synth.correct_song", "Correct Song"
+    bl_options = {"UNDO"}
+    needs = ("song",)
+    correction: EnumProperty(items=_CORRECTIONS, options={"HIDDEN"})
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return next(text for name, _, text in _CORRECTIONS if name == properties.correction)
+
+    def act(self, context: Any) -> None:
+        from ..scene import markers, song_corrections
+
+        song_corrections.BY_NAME[self.correction](context.scene)
+        markers.refresh(context.scene)
+
+
+CLASSES = (AddSong, AnalyzeSong, SetTempo, LoadBeats, CorrectSong)

@@ -1,0 +1,64 @@
+"""The sidebar and the overlays. They only draw."""
+
+from typing import Any
+
+import bpy
+
+from ..operators.base import dancer, redraw
+from ..scene import jobs
+from . import character, library, segments, song, synthesis
+
+CLASSES = tuple(cls for module in (synthesis, segments, library, song, character) for cls in module.CLASSES)
+_draw_handlers: list[tuple[Any, Any]] = []
+_shown: list[Any] = []
+
+
+def _has_dance() -> bool:
+    obj = dancer(bpy.context)
+    return bool(obj and obj.dance_synth.plan)
+
+
+def _draw_timeline() -> None:
+    if bpy.context.scene.dance_synth.show_timeline and _has_dance():
+        from . import overlays
+
+        overlays.draw_timeline(bpy.context)
+
+
+def _draw_floor() -> None:
+    if bpy.context.scene.dance_synth.show_floor and _has_dance():
+        from . import overlays
+
+        overlays.draw_floor(bpy.context)
+
+
+def _follow() -> float:
+    """Redraw when progress or the current segment changes. Blender leaves the sidebar alone during playback."""
+    context, job, index = bpy.context, jobs.Job.running, None
+    if _has_dance():
+        from ..scene import focus
+
+        index = focus.current_index(context.scene, dancer(context))
+    state = [index, job and (job.share, job.message)]
+    if state != _shown:
+        _shown[:] = state
+        redraw(context, sidebar_only=True)
+    return 0.1
+
+
+def start() -> None:
+    """Begin drawing the overlays and following the playhead."""
+    for space, draw, stage in (
+        (bpy.types.SpaceDopeSheetEditor, _draw_timeline, "POST_PIXEL"),
+        (bpy.types.SpaceView3D, _draw_floor, "POST_VIEW"),
+    ):
+        _draw_handlers.append((space, space.draw_handler_add(draw, (), "WINDOW", stage)))
+    bpy.app.timers.register(_follow, first_interval=0.5, persistent=True)
+
+
+def stop() -> None:
+    while _draw_handlers:
+        space, handler = _draw_handlers.pop()
+        space.draw_handler_remove(handler, "WINDOW")
+    if bpy.app.timers.is_registered(_follow):
+        bpy.app.timers.unregister(_follow)

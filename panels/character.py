@@ -1,0 +1,51 @@
+"""The dancer's bone map, and the ways out."""
+
+import json
+from typing import Any
+
+import bpy
+
+from ..core.errors import DanceError
+from ..operators.base import dancer
+from .common import Closed, note, role_rows
+
+_maps: dict[tuple[Any, ...], tuple[dict[str, str], str]] = {}
+
+
+def _bone_map(obj: Any) -> tuple[dict[str, str], str]:
+    """The roles' bones, or why there are none. Finding them is too slow for every redraw."""
+    from ..scene import rigs
+
+    key = obj.session_uid, obj.dance_synth.role_corrections, *obj.data.bones.keys()
+    if key not in _maps:
+        _maps.clear()
+        try:
+            _maps[key] = rigs.role_map(obj, json.loads(key[1] or "{}")), ""
+        except DanceError as error:
+            _maps[key] = {}, str(error)
+    return _maps[key]
+
+
+class CharacterPanel(Closed, bpy.types.Panel):
+    bl_idname, bl_label = "DANCE_SYNTH_PT_character", "Character"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return dancer(context) is not None
+
+    def draw(self, context: Any) -> None:
+        self.layout.operator("dance_synth.bake", icon="ACTION")
+        self.layout.operator("dance_synth.export", icon="EXPORT")
+
+
+class BoneMapPanel(Closed, bpy.types.Panel):
+    bl_idname, bl_label, bl_parent_id = "DANCE_SYNTH_PT_bone_map", "Bone Map", CharacterPanel.bl_idname
+
+    def draw(self, context: Any) -> None:
+        obj = dancer(context)
+        roles, problem = _bone_map(obj)
+        note(self.layout, context, problem, "ERROR")
+        role_rows(self.layout, roles, json.loads(obj.dance_synth.role_corrections or "{}"), of_take=False)
+
+
+CLASSES = (CharacterPanel, BoneMapPanel)

@@ -1,0 +1,45 @@
+"""What the panels share."""
+
+import textwrap
+from typing import Any
+
+
+class Sidebar:
+    """A panel in the Dance tab."""
+
+    bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "Dance"
+    layout: Any
+
+
+class Closed(Sidebar):
+    bl_options = {"DEFAULT_CLOSED"}
+
+
+def note(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
+    """A label over as many lines as it needs."""
+    letters = max(int(context.region.width / context.preferences.system.ui_scale / 6.2) - 13, 16)
+    column = layout.column(align=True)
+    for number, line in enumerate(textwrap.wrap(text, letters)):
+        column.label(text=line, icon=icon if number == 0 or icon == "NONE" else "BLANK1", translate=False)
+
+
+def form(layout: Any) -> Any:
+    """A column of labelled settings."""
+    layout.use_property_split, layout.use_property_decorate = True, False
+    return layout.column()
+
+
+def role_rows(layout: Any, roles: dict[str, str], corrections: dict[str, str], *, of_take: bool) -> None:
+    """A button for each role, showing its bone. Fingers are listed where there are some."""
+    from ..core.body import BODY_ROLES, ROLES
+
+    shown = roles | corrections
+    column = layout.column(align=True)
+    for role in ROLES if set(ROLES[BODY_ROLES:]) & set(shown) else ROLES[:BODY_ROLES]:
+        row = column.split(factor=0.45, align=True)
+        row.label(text=role.replace("_", " ").title())
+        icon = "GREASEPENCIL" if role in corrections else "NONE"
+        button = row.operator("dance_synth.set_role", text=shown.get(role) or "(none)", icon=icon, translate=False)
+        button.role, button.bone, button.of_take = role, shown.get(role, ""), of_take
+    if corrections:
+        layout.operator("dance_synth.set_role", text="Drop Corrections", icon="LOOP_BACK").of_take = of_take

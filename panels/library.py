@@ -1,0 +1,83 @@
+"""The list of takes and each take's settings."""
+
+import json
+from typing import Any
+
+import bpy
+
+from ..scene import take_paths
+from .common import Closed, Sidebar, form, note, role_rows
+
+
+def _highlighted(context: Any) -> Any:
+    settings = context.scene.dance_synth
+    return next((t for t in settings.takes[settings.take_index : settings.take_index + 1] if not t.removed), None)
+
+
+class TakeList(bpy.types.UIList):
+    bl_idname = "DANCE_SYNTH_UL_takes"
+
+    def draw_item(  # type: ignore[override]
+        self, context: Any, layout: Any, data: Any, take: Any, icon: Any, active: Any, name: str
+    ) -> None:
+        row = layout.row(align=True)
+        row.prop(take, "use", text="")
+        icon = "LIBRARY_DATA_BROKEN" if take_paths.is_missing(take) else "ERROR" if take.warnings else "NONE"
+        split = row.split(factor=0.75)
+        split.prop(take, "name", text="", emboss=False, icon=icon)
+        split.label(text=f"{take.seconds:.0f} s")
+
+    def filter_items(self, context: Any, data: Any, name: Any) -> tuple[list[int], list[int]]:
+        text = self.filter_name.casefold()
+        shown = [not take.removed and text in f"{take.name} {take.tags}".casefold() for take in data.takes]
+        return [self.bitflag_filter_item * show for show in shown], []
+
+
+class LibraryPanel(Sidebar, bpy.types.Panel):
+    bl_idname, bl_label = "DANCE_SYNTH_PT_library", "Library"
+
+    def draw(self, context: Any) -> None:
+        layout, settings = self.layout, context.scene.dance_synth
+        row = layout.row(align=True)
+        row.operator("dance_synth.add_takes", icon="FILE_FOLDER")
+        row.operator("dance_synth.add_action_takes", text="", icon="ACTION")
+        listed = [take for take in settings.takes if not take.removed]
+        if not listed:
+            return
+        row = layout.row()
+        row.template_list(TakeList.bl_idname, "", settings, "takes", settings, "take_index", rows=4)
+        side = row.column(align=True)
+        side.operator("dance_synth.show_take", text="", icon="HIDE_OFF")
+        side.operator("dance_synth.remove_take", text="", icon="REMOVE")
+        side.operator("dance_synth.remove_take", text="", icon="TRASH").everything = True
+        layout.label(text=f"{len(listed)} takes, {sum(take.seconds for take in listed) / 60:.1f} minutes")
+        if any(map(take_paths.is_missing, listed)):
+            layout.operator("dance_synth.find_missing_takes", icon="VIEWZOOM")
+
+
+class TakePanel(Closed, bpy.types.Panel):
+    bl_idname, bl_label, bl_parent_id = "DANCE_SYNTH_PT_take", "Take", LibraryPanel.bl_idname
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return _highlighted(context) is not None
+
+    def draw(self, context: Any) -> None:
+        take, column = _highlighted(context), form(self.layout)
+        for name in ("tags", "trim_start", "trim_end", "frame_rate"):
+            column.prop(take, name)
+        origin = {"FILE": take.filepath, "DEMO": "Generated practice move", "ACTION": "An action in this file"}
+        note(column, context, origin[take.source], "FILE")
+        for warning in take.warnings.splitlines():
+            note(column, context, warning, "ERROR")
+
+
+class TakeRolesPanel(Closed, bpy.types.Panel):
+    bl_idname, bl_label, bl_parent_id = "DANCE_SYNTH_PT_take_roles", "Roles", TakePanel.bl_idname
+
+    def draw(self, context: Any) -> None:
+        take = _highlighted(context)
+        role_rows(self.layout, json.loads(take.roles or "{}"), json.loads(take.role_corrections or "{}"), of_take=True)
+
+
+CLASSES = (TakeList, LibraryPanel, TakePanel, TakeRolesPanel)

@@ -1,0 +1,128 @@
+"""The song against the dance in the timeline, and the dancer's path and stage on the floor.
+
+The lines are sent to the GPU once per change of the dance; a redraw only sets a matrix.
+"""
+
+from typing import Any
+
+import blf
+import gpu
+import numpy as np
+from gpu_extras.batch import batch_for_shader
+
+from ..core.arrays import Array, smooth
+from ..core.errors import DanceError
+from ..core.features import accents
+from ..core.plan import Plan
+from ..core.song import LEVEL_RATE, Song
+from ..operators.base import dancer
+from ..scene import dances, directing, focus, songs, staging
+
+SONG, DANCE = (0.35, 0.65, 1.0), (1.0, 0.6, 0.15)
+_MARKER_ROW, _RULER, _TALLEST = 42, 26, 110
+"""Pixels of the timeline at an interface scale of 1."""
+
+Layer = tuple[Any, tuple[float, ...]]
+_layers: dict[str, tuple[Any, list[Layer]]] = {}
+
+
+def _shader() -> Any:
+    return gpu.shader.from_builtin("UNIFORM_COLOR")
+
+
+def _layer(kind: Any, points: Array, colour: tuple[float, ...], alpha: float) -> Layer:
+    return batch_for_shader(_shader(), kind, {"pos": np.ascontiguousarray(points, np.float32)}), (*colour, alpha)
+
+
+def _uprights(frames: Array, low: Array | float, high: Array | float) -> Array:
+    """[2 * frame, xy]: the foot and the head of a line at each frame."""
+    return np.stack(np.broadcast_arrays(frames, low, frames, high), axis=1).reshape(-1, 2)
+
+
+def _draw(name: str, key: Any, build: Any) -> None:
+    if name not in _layers or _layers[name][0] != key:
+        _layers[name] = key, build()
+    shader = _shader()
+    gpu.state.blend_set("ALPHA")
+    for batch, colour in _layers[name][1]:
+        shader.uniform_float("color", colour)
+        batch.draw(shader)
+    gpu.state.blend_set("NONE")
+
+
+def _timeline_layers(obj: Any, plan: Plan, song: Song, origin: float, fps: float) -> list[Layer]:
+    """In frames across, and from 0 to 1 upwards. Beats hang from the top, and accents rise to meet them."""
+    level = np.minimum(smooth(song.intensity, 4), 1.2) / 2
+    beats = origin + song.beats * fps
+    layers = [
+        _layer("TRI_STRIP", _uprights(origin + np.arange(len(level)) / LEVEL_RATE * fps, 0, level), SONG, 0.3),
+        _layer("LINES", _uprights(beats, np.where(song.positions == 1, 0.0, 0.82), 1), SONG, 0.45),
+    ]
+    frames, _, _, speed = dances.trace(obj, plan).T
+    if len(frames) > 2:
+        energy, depth = smooth(speed, 0.3 * plan.clock.fps), accents(speed, plan.clock.fps)
+        curve = np.column_stack([frames, 0.6 * energy / max(energy.max(), 1e-6)])
+        layers.append(_layer("LINE_STRIP", curve, DANCE, 1.0))
+        if depth.any():
+            layers.append(
+                _layer("LINES", _uprights(frames[depth > 0], 0.74 - 0.2 * depth[depth > 0], 0.82), DANCE, 0.8)
+            )
+    return layers
+
+
+def draw_timeline(context: Any) -> None:
+    scene, obj, region = context.scene, dancer(context), context.region
+    strip, dance = songs.song_strip(scene), focus.dance_of(obj)
+    song = strip and songs.stored_song(strip.sound)
+    if not (song and dance) or context.space_data.mode != "TIMELINE":
+        return
+    clock, zoom = songs.clock_of(scene, strip), context.preferences.system.ui_scale
+    # In a timeline too low for both, the drawing goes behind the markers.
+    bottom = _MARKER_ROW * zoom * (region.height > (_MARKER_ROW + _RULER + 30) * zoom)
+    height = min(region.height - bottom - _RULER * zoom, _TALLEST * zoom)
+    left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
+    with gpu.matrix.push_pop():
+        gpu.matrix.translate((0, bottom))
+        gpu.matrix.scale((region.width / (right - left), height))
+        gpu.matrix.translate((-left, 0))
+        key = dance.plan.segments, song, clock
+        _draw("timeline", key, lambda: _timeline_layers(obj, dance.plan, song, clock.origin, clock.fps))
+    blf.size(0, 10 * zoom)
+    for line, (text, colour) in enumerate((("Dance", DANCE), ("Song", SONG))):
+        blf.color(0, *colour, 1)
+        blf.position(0, region.width - 56 * zoom, bottom + (4 + 12 * line) * zoom, 0)
+        blf.draw(0, text)
+
+
+def _floor_layers(obj: Any, plan: Plan, radius: float | None) -> list[Layer]:
+    """In the dancer's own space, so that they move with it."""
+    try:
+        rig = directing.rig_of(obj)
+    except DanceError:
+        return []
+    to_object = np.linalg.inv(np.array(obj.matrix_world))
+
+    def line(floor: Array, colour: tuple[float, ...], alpha: float) -> Layer:
+        world = staging.to_world(rig, floor) + np.array([0, 0, 0.005])
+        return _layer("LINE_STRIP", world @ to_object[:3, :3].T + to_object[:3, 3], colour, alpha)
+
+    hips = dances.trace(obj, plan)[:, 1:3] @ [1, 1j]
+    layers = [line(smooth(hips, 3), DANCE, 0.45)] if len(hips) > 1 else []
+    if radius:
+        edge = np.exp(1j * (np.linspace(0, 2 * np.pi, 97) - np.pi / 2))
+        layers.append(line(radius * np.append(edge, -1.1j), SONG, 0.9))  # the tick points to the audience
+    return layers
+
+
+def draw_floor(context: Any) -> None:
+    obj, settings = dancer(context), context.scene.dance_synth
+    dance = focus.dance_of(obj)
+    if dance is None or not context.space_data.overlay.show_overlays:
+        return
+    radius = None if settings.path else settings.stage_radius
+    gpu.state.depth_test_set("LESS_EQUAL")
+    with gpu.matrix.push_pop():
+        gpu.matrix.multiply_matrix(obj.matrix_world)
+        key = obj.session_uid, dance.plan.segments, radius, tuple(obj.scale)
+        _draw("floor", key, lambda: _floor_layers(obj, dance.plan, radius))
+    gpu.state.depth_test_set("NONE")

@@ -1,0 +1,104 @@
+"""The song, and its corrections."""
+
+from typing import Any
+
+import bpy
+
+from ..scene import compat
+from .common import Closed, Sidebar, form, note
+
+
+def _stored(context: Any) -> Any:
+    """The song's properties, if it has been analysed."""
+    if not compat.sound_strips(context.scene):
+        return None
+    from ..scene import songs
+
+    strip = songs.song_strip(context.scene)
+    return strip.sound.dance_synth if strip and strip.sound.dance_synth.analysis else None
+
+
+def _correction(layout: Any, name: str, text: str, icon: str = "NONE") -> None:
+    layout.operator("dance_synth.correct_song", text=text, icon=icon).correction = name
+
+
+class SongPanel(Sidebar, bpy.types.Panel):
+    bl_idname, bl_label = "DANCE_SYNTH_PT_song", "Song"
+
+    def draw(self, context: Any) -> None:
+        from ..scene import songs
+
+        layout, strip = self.layout, songs.song_strip(context.scene)
+        if strip is None:
+            layout.operator("dance_synth.add_song", icon="FILE_SOUND")
+            return
+        row = layout.row(align=True)
+        row.prop(context.scene.dance_synth, "song", text="", icon="SOUND", placeholder=strip.name)
+        row.operator("dance_synth.add_song", text="", icon="FILE_FOLDER")
+        song = songs.stored_song(strip.sound)
+        if song is None:
+            layout.operator("dance_synth.analyze_song")
+            return
+        row = layout.row()
+        row.label(text=f"{song.tempo:.1f} BPM, {song.meter}/4, {len(song.sections)} sections")
+        row.operator("dance_synth.analyze_song", text="", icon="FILE_REFRESH")
+        for warning in song.warnings:
+            note(layout, context, warning, "ERROR")
+
+
+class Correcting(Closed):
+    bl_parent_id = SongPanel.bl_idname
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return _stored(context) is not None
+
+
+class BeatPanel(Correcting, bpy.types.Panel):
+    bl_idname, bl_label = "DANCE_SYNTH_PT_beat", "Correct the Beat"
+
+    def draw(self, context: Any) -> None:
+        column = self.layout.column(align=True)
+        row = column.row(align=True)
+        _correction(row, "HALF", "Half Tempo")
+        _correction(row, "DOUBLE", "Double")
+        row = column.row(align=True)
+        row.operator("dance_synth.set_tempo")
+        row.operator("dance_synth.load_beats")
+        column.prop(_stored(context), "nudge")
+        _correction(column, "DOWNBEAT", "Set Downbeat at Playhead")
+        _correction(self.layout, "RESET", "Reset Corrections", "LOOP_BACK")
+
+
+class SectionList(bpy.types.UIList):
+    bl_idname = "DANCE_SYNTH_UL_sections"
+
+    def draw_item(  # type: ignore[override]
+        self, context: Any, layout: Any, data: Any, section: Any, icon: Any, active: Any, name: str
+    ) -> None:
+        row = layout.split(factor=0.25)
+        row.label(text=f"{section.start // 60:.0f}:{int(section.start % 60):02}")
+        row.prop(section, "label", text="", emboss=False)
+
+
+class SectionsPanel(Correcting, bpy.types.Panel):
+    bl_idname, bl_label = "DANCE_SYNTH_PT_sections", "Sections"
+
+    def draw(self, context: Any) -> None:
+        layout, stored = self.layout, _stored(context)
+        layout.template_list(SectionList.bl_idname, "", stored, "sections", stored, "section_index", rows=4)
+        row = layout.row(align=True)
+        _correction(row, "SPLIT", "Split at Playhead")
+        _correction(row, "MERGE", "Merge Next")
+        for section in stored.sections[stored.section_index : stored.section_index + 1]:
+            column = form(layout.column())
+            column.prop(section, "label")
+            row = column.row(heading="Energy")
+            row.prop(section, "use_energy", text="")
+            amount = row.row()
+            amount.active = section.use_energy
+            amount.prop(section, "energy", text="")
+            column.prop(section, "tags")
+
+
+CLASSES = (SongPanel, BeatPanel, SectionList, SectionsPanel)

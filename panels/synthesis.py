@@ -1,0 +1,77 @@
+"""The first panel: the button, its progress, and its controls."""
+
+from typing import Any
+
+import bpy
+
+from ..operators.base import dancer, obstacle, start_warm_up
+from ..scene import jobs
+from .common import Closed, Sidebar, form, note
+
+_WARNINGS_SHOWN = 3
+
+
+class SynthesizePanel(Sidebar, bpy.types.Panel):
+    bl_idname, bl_label = "DANCE_SYNTH_PT_synthesize", "Synthesize"
+
+    def draw(self, context: Any) -> None:
+        start_warm_up()
+        layout, settings, job = self.layout, context.scene.dance_synth, jobs.Job.running
+        row = layout.row()
+        row.scale_y = 1.6
+        if job:
+            row.progress(factor=job.share, text=job.message, translate=False)
+            note(layout, context, "Press Esc to stop", "CANCEL")
+        else:
+            row.operator("dance_synth.synthesize", icon="ARMATURE_DATA")
+            self._draw_status(context)
+        row = layout.row(align=True)
+        row.prop(settings, "dancer", text="", icon="OUTLINER_OB_ARMATURE", placeholder="Dancer: a mannequin")
+        row.operator("dance_synth.add_mannequin", text="", icon="ADD")
+        if (obj := dancer(context)) and obj != settings.dancer:
+            note(layout, context, f'Working on the selected "{obj.name}"', "RESTRICT_SELECT_OFF")
+        if not settings.takes:
+            layout.operator("dance_synth.load_demo", icon="PLAY")
+
+    def _draw_status(self, context: Any) -> None:
+        if reason := obstacle(context, ("takes", "song")):
+            note(self.layout, context, reason, "INFO")
+        for report in jobs.last_report:
+            if not reason:
+                note(self.layout, context, report.message, "CHECKMARK")
+            for warning in report.warnings[-_WARNINGS_SHOWN:]:
+                note(self.layout, context, warning, "ERROR")
+            if len(report.warnings) > _WARNINGS_SHOWN:
+                note(self.layout, context, f"{len(report.warnings) - _WARNINGS_SHOWN} more in the Info editor")
+
+
+class StylePanel(Closed, bpy.types.Panel):
+    bl_idname, bl_label, bl_parent_id = "DANCE_SYNTH_PT_style", "Style", SynthesizePanel.bl_idname
+
+    def draw(self, context: Any) -> None:
+        settings = context.scene.dance_synth
+        self.layout.row().prop(settings, "method", expand=True)
+        studio = self.layout.column(align=True)
+        studio.active = settings.method == "studio"
+        for name in ("variety", "energy", "beat", "phrase_bars", "seed"):
+            studio.prop(settings, name)
+        studio.separator()
+        studio.prop(settings, "repeat_choruses")
+        studio.prop(settings, "mirror")
+        self.layout.prop(settings, "blend_frames")
+
+
+class StagePanel(Closed, bpy.types.Panel):
+    bl_idname, bl_label, bl_parent_id = "DANCE_SYNTH_PT_stage", "Stage", SynthesizePanel.bl_idname
+
+    def draw(self, context: Any) -> None:
+        settings, column = context.scene.dance_synth, form(self.layout)
+        column.active = settings.method == "studio"
+        row = column.row()
+        row.active = settings.path is None
+        row.prop(settings, "stage_radius")
+        column.prop(settings, "face_front")
+        column.prop(settings, "path")
+
+
+CLASSES = (SynthesizePanel, StylePanel, StagePanel)
