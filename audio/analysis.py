@@ -17,7 +17,6 @@ def describe(
     spectra: Spectra, *, bpm: float | None = None, given: GivenBeats | None = None, warnings: tuple[str, ...] = ()
 ) -> Song:
     """The song that `spectra` came from. `bpm` forces the tempo, and `given` replaces the tracker."""
-    cues = onsets.listen(spectra, np.array(weights.BEAT))
     positions = None
     if given:
         inside = given.times <= spectra.duration
@@ -29,14 +28,14 @@ def describe(
         if given.positions is not None:
             positions = bars.extend(given.positions[inside], int(np.sum(beats < given.times[0])), len(beats))
     elif bpm:
-        beats = tempo.track_at(cues, spectra.duration, bpm)
-    elif (tracked := tempo.track(spectra, cues, np.array(weights.TEMPO))) is not None:
+        beats = tempo.track_at(_cues(spectra), spectra.duration, bpm)
+    elif (tracked := tempo.track(spectra, _cues(spectra), np.array(weights.TEMPO))) is not None:
         beats = tracked
     else:
         beats = grid.extend(np.array([0, 60 / tempo.USUAL_BPM]), spectra.duration)
         warnings += (NO_BEAT.format(tempo.USUAL_BPM),)
     if positions is None:
-        positions = bars.find(spectra, cues, beats, np.array(weights.DOWNBEAT))
+        positions = bars.find(spectra, beats, np.array(weights.DOWNBEAT))
     return Song(
         duration=spectra.duration,
         beats=beats,
@@ -46,6 +45,10 @@ def describe(
         loudness=_relative(spectra.loudness),
         warnings=warnings,
     )
+
+
+def _cues(spectra: Spectra) -> onsets.Cues:
+    return onsets.listen(spectra, np.array(weights.BEAT))
 
 
 def _relative(level: Array) -> Array:

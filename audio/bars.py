@@ -4,41 +4,28 @@ import numpy as np
 
 from ..core.arrays import Array, length, unit
 from ..core.song import LEVEL_RATE
-from . import grid
-from .onsets import Cues
 from .series import autocorrelation, nearby_mean, shift, span_means, standardize
-from .spectra import FRAME_RATE, Spectra, by_band, compress
+from .spectra import FRAME_RATE, Spectra, by_band, compress, root
 
+ACCENT_SECONDS = 0.1
 ODD_BAR_COST = 12.0
 """The evidence, in log odds, that it takes to end a bar early."""
-WALTZ_MARGIN = 0.02
+WALTZ_MARGIN = 0.03
 """How much better the song must repeat in threes than in fours to be in 3/4."""
 
 
-def find(spectra: Spectra, cues: Cues, beats: Array, weights: Array) -> Array:
+def find(spectra: Spectra, beats: Array, weights: Array) -> Array:
     """[beat] positions, where 1 is the downbeat. `weights` [feature] go with `beat_features`."""
-    evidence = beat_features(spectra, cues, beats) @ weights
-    return _count(evidence, 3 if waltz_lead(spectra, cues, beats, evidence) > WALTZ_MARGIN else 4)
+    evidence = beat_features(spectra, beats) @ weights
+    return _count(evidence, 3 if _waltz_lead(spectra, beats, evidence) > WALTZ_MARGIN else 4)
 
 
-def beat_features(spectra: Spectra, cues: Cues, beats: Array) -> Array:
-    """[beat, feature]: changes of harmony and of timbre across each beat, and the onsets on and beside it."""
-    chroma, level, onsets = _per_beat(spectra, cues, beats)
-    changes = []
-    for reach in (1, 2, 4):
-        changes.append(length(unit(nearby_mean(chroma, 0, reach)) - unit(nearby_mean(chroma, -reach, 0))))
-        changes.append(length(nearby_mean(level, 0, reach) - nearby_mean(level, -reach, 0))[:, None])
-    bands = by_band(level)
-    features = np.concatenate([*changes, onsets, bands - shift(bands, 1)], axis=1)
-    # Silence and the first entry of the band are not allowed to outvote the rest of the song.
-    return np.asarray(np.clip(standardize(features - nearby_mean(features, -6, 7)), -3, 3))
-
-
-def waltz_lead(spectra: Spectra, cues: Cues, beats: Array, evidence: Array) -> float:
-    """How much better the song and its downbeat `evidence` [beat] repeat in threes than in fours."""
-    chroma, _, onsets = _per_beat(spectra, cues, beats)
-    repeats = np.mean([autocorrelation(values, 10) for values in (chroma, onsets, evidence)], axis=0)
-    return float(repeats[[3, 6, 9]].mean() - repeats[[4, 8]].mean())
+def beat_features(spectra: Spectra, beats: Array) -> Array:
+    """[beat, feature]: the change of harmony across each beat, its accent per band, and the turn of a pattern."""
+    chroma, timbre, accents = _per_beat(spectra, beats)
+    changes = [length(unit(nearby_mean(chroma, 0, n)) - unit(nearby_mean(chroma, -n, 0))) for n in (1, 2, 4)]
+    turns = [_rise_in_surprise(values, way) for values in (chroma.reshape(len(beats), -1), timbre) for way in (1, -1)]
+    return _contrast(np.column_stack([np.sum([_contrast(change) for change in changes], axis=0), accents, *turns]))
 
 
 def extend(positions: Array, before: int, count: int) -> Array:
@@ -50,14 +37,32 @@ def extend(positions: Array, before: int, count: int) -> Array:
     return np.concatenate([earlier, positions, later])
 
 
-def _per_beat(spectra: Spectra, cues: Cues, beats: Array) -> tuple[Array, Array, Array]:
-    """Chroma [beat, register, 12], log spectrum [beat, mel band], and flux [beat, 2 * band] on and before the beat."""
+def _per_beat(spectra: Spectra, beats: Array) -> tuple[Array, Array, Array]:
+    """Each beat's chroma [beat, register, 12], its timbre [beat, mel band] and the level [beat, band] of its start."""
     ends = np.append(beats[1:], 2 * beats[-1] - beats[-2])
-    chroma = unit(span_means(spectra.chroma, beats * LEVEL_RATE + 0.5, ends * LEVEL_RATE + 0.5))
-    level = span_means(compress(spectra.mel, 10), beats * FRAME_RATE, ends * FRAME_RATE)
-    upbeats = np.concatenate([beats[:1], grid.subdivide(beats, 2)[1::2]])
-    onsets = [span_means(cues.flux, times * FRAME_RATE - 3, times * FRAME_RATE + 4) for times in (beats, upbeats)]
-    return chroma, level, np.concatenate(onsets, axis=1)
+    return (
+        unit(span_means(spectra.chroma, beats * LEVEL_RATE + 0.5, ends * LEVEL_RATE + 0.5)),
+        span_means(compress(spectra.mel, 10), beats * FRAME_RATE, ends * FRAME_RATE),
+        span_means(by_band(root(spectra.mel)), beats * FRAME_RATE, (beats + ACCENT_SECONDS) * FRAME_RATE),
+    )
+
+
+def _rise_in_surprise(values: Array, way: int) -> Array:
+    """[beat] the rise in how unlike the beats before (`way` 1) or after (-1) each of `values` [beat, n] is."""
+    surprise = np.min([length(values - shift(values, way * beats)) for beats in (1, 2, 3, 4, 6, 8)], axis=0)
+    return np.asarray(surprise - shift(surprise, 1))
+
+
+def _contrast(values: Array) -> Array:
+    """`values` [beat, ...] against the beats around, capped so that one entry of the band cannot outvote the song."""
+    return np.asarray(np.clip(standardize(values - nearby_mean(values, -6, 7)), -3, 3))
+
+
+def _waltz_lead(spectra: Spectra, beats: Array, evidence: Array) -> float:
+    """How much better the song and its downbeat `evidence` [beat] repeat in threes than in fours."""
+    chroma, _, accents = _per_beat(spectra, beats)
+    repeats = np.mean([autocorrelation(values, 10) for values in (chroma, _contrast(accents), evidence)], axis=0)
+    return float(repeats[[3, 6, 9]].mean() - repeats[[4, 8]].mean())
 
 
 def _count(evidence: Array, meter: int) -> Array:

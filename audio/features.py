@@ -7,12 +7,15 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.song import LEVEL_RATE
+from .series import nearby_mean
 from .spectra import FRAME_RATE, MEL_BANDS, SAMPLE_RATE, Spectra
 
 SHORT_WINDOW = 1024
 """40 ms, for attacks."""
 LONG_WINDOW = 4096
 """160 ms, for pitch."""
+PITCHED_BINS = 460
+"""Of the long window, up to 2.9 kHz."""
 BLOCK_FRAMES = 1000
 
 
@@ -29,7 +32,8 @@ def measure(samples: Array) -> Spectra:
     levels = np.sqrt(_at_level_rate(np.concatenate(power)))
 
     chroma_bank = _chroma_bank()
-    chroma = [(chroma_bank @ block).T for block in _amplitudes(samples, LONG_WINDOW, SAMPLE_RATE // LEVEL_RATE)]
+    blocks = _amplitudes(samples, LONG_WINDOW, SAMPLE_RATE // LEVEL_RATE)
+    chroma = [(chroma_bank @ _partials(block[:PITCHED_BINS])).T for block in blocks]
     return Spectra(
         duration=len(samples) / SAMPLE_RATE,
         mel=np.concatenate(mel),
@@ -50,13 +54,19 @@ def _amplitudes(samples: Array, size: int, hop: int) -> Iterator[Array]:
         yield np.abs(librosa.stft(block, n_fft=size, hop_length=hop, window=window, center=False))
 
 
+def _partials(amplitude: Array) -> Array:
+    """What stands out of `amplitude` [bin, frame] as a tone. Drums raise whole regions, and so drop out."""
+    root = np.sqrt(amplitude)
+    return np.asarray(np.maximum(root - nearby_mean(root, -5, 6), 0))
+
+
 def _chroma_bank() -> Array:
     """[24, bin]: pitch classes around A2, then around F5."""
     registers = [
         librosa.filters.chroma(sr=SAMPLE_RATE, n_fft=LONG_WINDOW, ctroct=centre, octwidth=width)
         for centre, width in ((2.0, 0.6), (4.3, 1.0))
     ]
-    return np.concatenate(registers)
+    return np.concatenate(registers)[:, :PITCHED_BINS]
 
 
 def _at_level_rate(power: Array) -> Array:

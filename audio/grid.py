@@ -4,13 +4,18 @@ import numpy as np
 
 from ..core.arrays import Array
 from .onsets import Cues
+from .series import nearby_mean
 from .spectra import FRAME_RATE
 
 STEADY_SECONDS = 0.025
 STEADY_SHARE = 0.8
 """A song is machine-steady when this share of its beats lies within `STEADY_SECONDS` of one grid."""
+DEPARTURE_GAIN, DEPARTURE_BEATS = 0.2, 16
+"""To leave a steady grid, beats must gain this much salience each, counted over at least this many."""
 SMOOTHING_BEATS = 1.5
-ATTACK_LEAD = 0.007
+EARLY_SECONDS = 0.02
+"""A beat due this little before the start of the file is put at its start."""
+ATTACK_LEAD = 0.008
 """Seconds by which the attack curve peaks before a sound starts, because its window reaches ahead."""
 
 
@@ -20,7 +25,8 @@ def regularize(beats: Array, cues: Cues, duration: float) -> Array:
         weights = sample(cues.salience, beats) + 1e-3
         period, phase = _best_grid(beats, weights)
         if np.average(np.abs(_offsets(beats, period / 2, phase)) < STEADY_SECONDS, weights=weights) >= STEADY_SHARE:
-            beats = best_steady(period, phase + np.array([0, period / 2]), cues.salience, duration)
+            even = best_steady(period, phase + np.array([0, period / 2]), cues.salience, duration)
+            beats = _keep_departures(_tune(even, cues.attack), _smooth(beats), cues.salience)
         else:
             beats = _smooth(beats)
         beats = beats + _lag(beats, cues.attack)
@@ -29,8 +35,9 @@ def regularize(beats: Array, cues: Cues, duration: float) -> Array:
 
 
 def best_steady(period: float, phases: Array, salience: Array, duration: float) -> Array:
-    """[beat] seconds from 0 to `duration`: of the even grids through `phases`, the one with most `salience` [frame]."""
-    grids = (extend(phase % period + np.array([0, period]), duration) for phase in phases)
+    """[beat] seconds: of the even grids through `phases` that last `duration`, the one with most `salience` [frame]."""
+    count = max(2, int(duration / period))
+    grids = (phase % period + period * np.arange(count) for phase in phases)
     return max(grids, key=lambda beats: float(sample(salience, beats).mean()))
 
 
@@ -43,7 +50,7 @@ def extend(beats: Array, duration: float) -> Array:
     """`beats` [beat] seconds, carried on at the pace of their ends to cover 0 to `duration`."""
     gaps = np.diff(beats)
     first, last = np.median(gaps[:8]), np.median(gaps[-8:])
-    before = beats[0] - first * np.arange(int(beats[0] / first + 1e-6), 0, -1)
+    before = beats[0] - first * np.arange(int((beats[0] + EARLY_SECONDS) / first), 0, -1)
     after = beats[-1] + last * np.arange(1, int((duration - beats[-1]) / last) + 1)
     return np.concatenate([np.maximum(before, 0), beats, after])
 
@@ -75,6 +82,34 @@ def _best_grid(beats: Array, weights: Array) -> tuple[float, float]:
     return 2 * float(half), float(phase)
 
 
+def _tune(even: Array, attack: Array) -> Array:
+    """The `even` grid stretched about its middle to fit `attack` [frame], which is finer than the tracked frames."""
+    ramp = np.linspace(-1, 1, len(even))
+    stretches, shifts = np.linspace(-0.02, 0.02, 41), np.linspace(-0.04, 0.03, 36)
+    strength = [sample(attack, even + stretch * ramp + shifts[:, None]).mean(axis=1).max() for stretch in stretches]
+    return np.asarray(even + _summit(stretches, np.array(strength)) * ramp)
+
+
+def _keep_departures(even: Array, tracked: Array, salience: Array) -> Array:
+    """The `even` grid, but for an opening or an ending that plainly has a pace of its own.
+
+    In the middle of a song that returns to the very same grid, what leaves it is syncopation.
+    """
+    period = even[1] - even[0]
+    astray = np.abs(_offsets(tracked, period / 2, even[0])) > STEADY_SECONDS
+    gain = sample(salience, tracked) - sample(salience, tracked - _offsets(tracked, period, even[0]))
+    # It takes a few bars to be on the grid, since any run of beats crosses it now and then.
+    settled = np.flatnonzero(nearby_mean(astray.astype(float), -4, 5) == 0)
+    if not len(settled):
+        return even
+    first, last = settled[0], settled[-1]
+    if gain[:first].sum() > DEPARTURE_GAIN * max(first, DEPARTURE_BEATS):
+        even = np.concatenate([tracked[:first], even[even > tracked[first - 1] + 0.6 * period]])
+    if gain[last + 1 :].sum() > DEPARTURE_GAIN * max(len(tracked) - last, DEPARTURE_BEATS):
+        even = np.concatenate([even[even < tracked[last + 1] - 0.6 * period], tracked[last + 1 :]])
+    return even
+
+
 def _smooth(beats: Array) -> Array:
     """A local straight-line fit, which leaves a steady tempo as it is."""
     radius = int(3 * SMOOTHING_BEATS)
@@ -86,6 +121,10 @@ def _smooth(beats: Array) -> Array:
 def _lag(beats: Array, attack: Array) -> float:
     """Seconds by which the attacks come after `beats`, all taken together, to a millisecond."""
     shifts = np.linspace(-0.04, 0.03, 71)
-    strength = sample(attack, shifts[:, None] + beats).mean(axis=1)
-    top = np.maximum(strength - (strength.max() + strength.mean()) / 2, 0) + 1e-12
-    return float(np.average(shifts, weights=top)) + ATTACK_LEAD
+    return _summit(shifts, sample(attack, shifts[:, None] + beats).mean(axis=1)) + ATTACK_LEAD
+
+
+def _summit(places: Array, heights: Array) -> float:
+    """The middle of the top of a curve, which is steadier than its highest point."""
+    top = np.maximum(heights - (heights.max() + heights.mean()) / 2, 0) + 1e-12
+    return float(np.average(places, weights=top))

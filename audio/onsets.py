@@ -7,7 +7,7 @@ import numpy as np
 from ..core.arrays import Array, length, unit
 from ..core.song import LEVEL_RATE
 from .series import nearby_mean, shift
-from .spectra import BAND_STARTS, FRAME_RATE, Spectra, by_band, compress
+from .spectra import BAND_STARTS, FRAME_RATE, Spectra, by_band, compress, root
 
 FAINTEST_CHANGE = 0.01
 """Changes in the spectrum below this are rounding and ripple, and are not scaled up into onsets."""
@@ -30,26 +30,22 @@ def listen(spectra: Spectra, weights: Array) -> Cues:
     features = frame_features(spectra)
     return Cues(
         flux=features[:, : len(BAND_STARTS)].copy(),
-        attack=_rise(_root(spectra.mel), 1).mean(axis=1),
+        attack=_rise(root(spectra.mel), 1).mean(axis=1),
         salience=0.5 + 0.5 * np.tanh(features @ weights.astype(np.float32) / 2),
     )
 
 
 def frame_features(spectra: Spectra) -> Array:
     """[frame, feature]: onsets per band, changes of harmony, level and onsets just before and after, and a one."""
-    root = _root(spectra.mel)
+    amplitude = root(spectra.mel)
     flux = _against_surroundings(by_band(_rise(compress(spectra.mel, 30), 1)))
-    hits = _against_surroundings(by_band(_rise(root, 2) ** 2))
+    hits = _against_surroundings(by_band(_rise(amplitude, 2) ** 2))
     harmony = [_against_surroundings(_new_notes(spectra, reach)) for reach in (3, 8)]
-    level = _against_surroundings(by_band(root))
+    level = _against_surroundings(by_band(amplitude))
     envelope = [nearby_mean(level, *span) for span in ((-12, -2), (0, 5), (5, 15))]
     wide = (flux[:, ::2] + flux[:, 1::2]) / 2
     others = [nearby_mean(wide, *span) for span in ((-30, -18), (-18, -8), (-8, -2), (3, 9), (9, 19), (19, 31))]
     return np.concatenate([flux, hits, *harmony, *envelope, *others, np.ones_like(flux[:, :1])], axis=1)
-
-
-def _root(mel: Array) -> Array:
-    return np.asarray(np.sqrt(mel / np.float32(mel.mean() + 1e-12)))
 
 
 def _rise(level: Array, ahead: int) -> Array:
@@ -59,7 +55,7 @@ def _rise(level: Array, ahead: int) -> Array:
 
 def _new_notes(spectra: Spectra, reach: int) -> Array:
     """[frame, register] what the next `reach` chroma samples hold that the last `reach` did not."""
-    chroma = np.sqrt(spectra.chroma)
+    chroma = spectra.chroma
     gain = unit(nearby_mean(chroma, 1, reach + 1)) - unit(nearby_mean(chroma, -reach, 0))
     at = np.arange(len(spectra.mel)) * LEVEL_RATE / FRAME_RATE
     registers = [np.interp(at, np.arange(len(chroma)), column) for column in length(np.maximum(gain, 0)).T]

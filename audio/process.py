@@ -18,6 +18,8 @@ POLL_SECONDS = 0.1
 STOPPED = "The song analysis stopped before it had finished; try again."
 
 _ERRORS = {error.__name__: error for error in (DanceError, KernelFailure, UnreadableSound)}
+_KILLED = (-9, -15, 1)
+"""Exit statuses after SIGKILL, after SIGTERM, and after a kill on Windows."""
 _running: set["Worker"] = set()
 
 
@@ -59,7 +61,8 @@ class Worker:
                 except queue.Empty:
                     continue
                 if not line.endswith(b"\n"):
-                    raise DanceError(STOPPED)
+                    crashed = self._process.returncode not in _KILLED
+                    raise (KernelFailure if crashed and self.stage == "load" else DanceError)(STOPPED)
                 reply = json.loads(line)
                 if "error" in reply:
                     raise _ERRORS[reply["kind"]](reply["error"])

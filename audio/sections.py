@@ -12,7 +12,10 @@ SLOTS = 8
 """The parts in which a bar is compared with another."""
 CONTEXT_BARS = 4
 LONGEST_BARS = 16
-CUT_COST = 0.7
+SHORTEST_BARS, SHORTEST_OUTER_BARS = 4, 2
+LONG_SECONDS = 20
+"""A section pays for lasting longer than this, so that a slow song is cut into fewer bars."""
+CUT_COST = 0.5
 """The novelty, in standard deviations, that pays for a boundary."""
 
 
@@ -23,10 +26,11 @@ def find(spectra: Spectra, beats: Array, positions: Array) -> tuple[Section, ...
         return (Section(0.0, spectra.duration, "A"),)
     harmony, rhythm, timbre = _describe_bars(spectra, lines)
     similarity = (2 * harmony @ harmony.T + rhythm @ rhythm.T + unit(timbre) @ unit(timbre).T) / 4
-    cuts = _cut(standardize(standardize(_sound_change(timbre)) + standardize(_repeat_change(similarity))))
+    novelty = standardize(standardize(_sound_change(timbre)) + standardize(_repeat_change(similarity)))
+    cuts = _cut(novelty, float(np.median(np.diff(lines))))
 
     times = np.concatenate([[0.0], lines[cuts[1:-1]], [spectra.duration]])
-    levels = span_means(spectra.intensity + spectra.loudness / 2, times[:-1] * LEVEL_RATE, times[1:] * LEVEL_RATE)
+    levels = span_means(spectra.intensity, times[:-1] * LEVEL_RATE, times[1:] * LEVEL_RATE)
     names = labels.name(similarity, cuts, levels)
     return tuple(Section(float(a), float(b), name) for a, b, name in zip(times[:-1], times[1:], names, strict=True))
 
@@ -58,19 +62,20 @@ def _repeat_change(similarity: Array) -> Array:
     return np.asarray(np.linalg.norm(step, axis=1))
 
 
-def _cut(novelty: Array) -> Array:
+def _cut(novelty: Array, bar_seconds: float) -> Array:
     """[section + 1] bar numbers from 0 to the last, trading `novelty` [bar] at the cuts against usual lengths."""
     bars = len(novelty)
     lengths = np.arange(LONGEST_BARS + 1)
-    oddness = np.select([lengths % 8 == 0, lengths % 4 == 0, lengths % 2 == 0], [0.0, 0.5, 1.3], 1.8)
-    oddness[LONGEST_BARS] = 0.8
+    oddness = np.select([lengths % 8 == 0, lengths % 4 == 0, lengths % 2 == 0], [0.0, 0.35, 1.3], 1.8)
+    dragging = np.maximum(lengths * bar_seconds / LONG_SECONDS - 1, 0)
+    inner = np.where(lengths < SHORTEST_BARS, np.inf, oddness + dragging)
+    # A count-in or a last chord gives the outer sections any length.
+    outer = np.where(lengths < SHORTEST_BARS, 1.6, np.minimum(oddness, 0.7) + dragging)
     best, previous = np.full(bars + 1, -np.inf), np.zeros(bars + 1, dtype=int)
     best[0] = 0
-    for end in range(CONTEXT_BARS, bars + 1):
-        starts = np.arange(max(0, end - LONGEST_BARS), end - CONTEXT_BARS + 1)
-        # A count-in or a last chord gives the outer sections any length.
-        outer = (starts == 0) | (end == bars)
-        scores = best[starts] - np.where(outer, np.minimum(oddness[end - starts], 0.8), oddness[end - starts])
+    for end in range(SHORTEST_OUTER_BARS, bars + 1):
+        starts = np.arange(max(0, end - LONGEST_BARS), end - SHORTEST_OUTER_BARS + 1)
+        scores = best[starts] - np.where((starts == 0) | (end == bars), outer[end - starts], inner[end - starts])
         previous[end] = starts[scores.argmax()]
         best[end] = scores.max() + (novelty[end] - CUT_COST if end < bars else 0)
     cuts = [bars]

@@ -23,7 +23,7 @@ class Spectra:
     mel: Array
     """[frame, MEL_BANDS] amplitude."""
     chroma: Array
-    """[sample, 2, 12] amplitude per pitch class, in the bass and above it."""
+    """[sample, 2, 12] strength of each pitch class, in the bass and above it."""
     intensity: Array
     """[sample] A-weighted RMS amplitude."""
     loudness: Array
@@ -33,6 +33,11 @@ class Spectra:
 def compress(amplitude: Array, gain: float) -> Array:
     """`amplitude` on a scale that is logarithmic above 1 / `gain` of its mean, whatever the recording's level."""
     return np.asarray(np.log1p(amplitude * np.float32(gain / (amplitude.mean() + 1e-12))))
+
+
+def root(amplitude: Array) -> Array:
+    """`amplitude` on a square-root scale, whatever the song's level. Accents stand out more than in `compress`."""
+    return np.asarray(np.sqrt(amplitude / np.float32(amplitude.mean() + 1e-12)))
 
 
 def by_band(values: Array) -> Array:

@@ -17,7 +17,9 @@ DRIFT = 1.3
 FORCED_DRIFT = 1.1
 FORCED_TOLERANCE = 0.02
 """A typed tempo within this share of the song's own is taken to mean the song's."""
-CLEAR_BEAT = 0.0
+CLEAR_SALIENCE, CLEAR_ATTACK = 0.08, 1.2
+"""Beats must top the song's mean salience by the first, which a drone fails, and its mean attack by the factor, which
+noise fails."""
 TICKS = 24
 """Samples per beat when the song is laid out along its beats."""
 METERS = (4, 3)
@@ -27,16 +29,17 @@ def track(spectra: Spectra, cues: Cues, weights: Array) -> Array | None:
     """[beat] seconds through the whole song, or None without a beat. `weights` [feature] go with `run_features`."""
     runs = candidates(cues, spectra.duration)
     best = max(runs, key=lambda beats: float(run_features(spectra, cues, beats) @ weights))
-    return best if clarity(cues, best) >= CLEAR_BEAT else None
+    return best if _are_heard(cues, best) else None
 
 
 def track_at(cues: Cues, duration: float, bpm: float) -> Array:
     """[beat] seconds at `bpm`: the song's own beats where they have that tempo, and otherwise an even grid."""
     period = 60 / bpm
     beats = grid.regularize(pulse.follow(cues.salience, period, FORCED_DRIFT), cues, duration)
-    if abs(np.median(np.diff(beats)) / period - 1) <= FORCED_TOLERANCE and clarity(cues, beats) >= CLEAR_BEAT:
+    if abs(np.median(np.diff(beats)) / period - 1) <= FORCED_TOLERANCE and _are_heard(cues, beats):
         return beats
-    return grid.best_steady(period, np.arange(0, period, 1 / FRAME_RATE), cues.salience, duration)
+    phases = np.arange(0, period, 1 / FRAME_RATE)
+    return grid.extend(grid.best_steady(period, phases, cues.salience, duration), duration)
 
 
 def candidates(cues: Cues, duration: float) -> list[Array]:
@@ -65,7 +68,7 @@ def run_features(spectra: Spectra, cues: Cues, beats: Array) -> Array:
 
     lags = 4 * max(METERS) * TICKS + 1
     repeats = np.array([autocorrelation(grid.sample(smooth(onset, 1.5), ticks), lags) for onset in onsets])
-    harmony = autocorrelation(beat_chroma(spectra, beats), 4 * max(METERS) + 1)
+    harmony = autocorrelation(_beat_chroma(spectra, beats), 4 * max(METERS) + 1)
     meter = max(METERS, key=lambda meter: repeats[:, meter * TICKS * np.array([1, 2, 4])].sum())
     parts = max((2, 3), key=lambda parts: repeats[:, TICKS // parts].sum())
     bar = meter * TICKS
@@ -73,11 +76,15 @@ def run_features(spectra: Spectra, cues: Cues, beats: Array) -> Array:
     return np.concatenate([features, repeats[:, spans].ravel(), harmony[[1, meter, 2 * meter, 4 * meter]]])
 
 
-def beat_chroma(spectra: Spectra, beats: Array) -> Array:
+def _beat_chroma(spectra: Spectra, beats: Array) -> Array:
     """[beat - 1, register, 12] unit vectors of the notes from each beat to the next."""
     return unit(span_means(spectra.chroma, beats[:-1] * LEVEL_RATE, beats[1:] * LEVEL_RATE))
 
 
-def clarity(cues: Cues, beats: Array) -> float:
-    """How much more like a beat the song sounds on `beats` than on the whole."""
-    return float(grid.sample(cues.salience, beats).mean() - cues.salience.mean())
+def _are_heard(cues: Cues, beats: Array) -> bool:
+    """Whether the song has something on `beats`. Its outer beats do not count, as any sound starts and stops."""
+    inner = beats[1:-1] if len(beats) > 2 else beats
+    return bool(
+        grid.sample(cues.salience, inner).mean() >= cues.salience.mean() + CLEAR_SALIENCE
+        and grid.sample(cues.attack, inner - grid.ATTACK_LEAD).mean() >= cues.attack.mean() * CLEAR_ATTACK
+    )

@@ -71,7 +71,9 @@ def _work(job: dict[str, Any], content: bytes, enter: Callable[[str], None]) -> 
     given = None
     if job["times"]:
         given = GivenBeats(np.array(job["times"]), np.array(job["positions"]) if job["positions"] else None)
-    return analysis.describe(spectra, bpm=job["bpm"], given=given, warnings=sound.warnings).to_data()
+    song = analysis.describe(spectra, bpm=job["bpm"], given=given, warnings=sound.warnings)
+    # `to_data` rounds the beats, which would move given ones and part downbeats from the sections that start on them.
+    return {**song.to_data(), "beats": song.beats.tolist()}
 
 
 def _load_librosa(marker: Path) -> None:

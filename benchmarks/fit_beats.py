@@ -20,7 +20,7 @@ from dance_synth.audio.spectra import FRAME_RATE, Spectra
 from dance_synth.core.arrays import Array
 
 FOLDS = 10
-RIDGE = {"BEAT": 100.0, "TEMPO": 2.0, "DOWNBEAT": 50.0}
+RIDGE = {"BEAT": 100.0, "TEMPO": 2.0, "DOWNBEAT": 100.0}
 FEATURES = {"BEAT": "onsets.frame_features", "TEMPO": "tempo.run_features", "DOWNBEAT": "bars.beat_features"}
 
 Choices = tuple[Array, Array]
@@ -41,10 +41,11 @@ def fit(clips: list[Clip]) -> dict[str, Array]:
     heard = [(clip, onsets.listen(clip.spectra, beat)) for clip in clips]
     runs = [_run_choices(*pair) for pair in heard]
     scale = np.concatenate([options[0] for options, _ in runs]).std(axis=0)
+    scale[:2] /= 3  # some tempos are far more usual than others, so the ridge shrinks those two terms less
     return {
         "BEAT": beat,
         "TEMPO": _regress([(options / scale, wins) for options, wins in runs], RIDGE["TEMPO"]) / scale,
-        "DOWNBEAT": _regress([_bar_choices(*pair) for pair in heard if pair[0].truth.shape[1] > 1], RIDGE["DOWNBEAT"]),
+        "DOWNBEAT": _regress([_bar_choices(clip) for clip in clips if clip.truth.shape[1] > 1], RIDGE["DOWNBEAT"]),
     }
 
 
@@ -54,7 +55,7 @@ def evaluate(clip: Clip, weights: dict[str, Array]) -> list[float]:
     beats = tempo.track(clip.spectra, cues, weights["TEMPO"])
     if beats is None:
         return [0.0, 0.0, 0.0]
-    return scores(clip.truth, beats, beats[bars.find(clip.spectra, cues, beats, weights["DOWNBEAT"]) == 1])
+    return scores(clip.truth, beats, beats[bars.find(clip.spectra, beats, weights["DOWNBEAT"]) == 1])
 
 
 def _frame_choices(clip: Clip) -> Choices:
@@ -74,9 +75,9 @@ def _run_choices(clip: Clip, cues: onsets.Cues) -> Choices:
     return options[None], softmax([[12 * f_measure(clip.truth[:, 0], beats) for beats in runs]], axis=1)
 
 
-def _bar_choices(clip: Clip, cues: onsets.Cues) -> Choices:
+def _bar_choices(clip: Clip) -> Choices:
     """Which of each bar's beats is its first."""
-    per_beat = bars.beat_features(clip.spectra, cues, clip.truth[:, 0])
+    per_beat = bars.beat_features(clip.spectra, clip.truth[:, 0])
     firsts = np.flatnonzero(clip.truth[:, 1] == 1)
     meter = int(np.median(np.diff(firsts)))
     options = per_beat[firsts[:-1][np.diff(firsts) == meter, None] + np.arange(meter)]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ _NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)(e[+-]?[0-9]+)?", re
 _LIKE_A_NUMBER = re.compile(r"""[\s"',;+\-\u2212.]*(\d|(nan|inf|infinity)\b)""", re.IGNORECASE)
 _CELL = re.compile(r'"([^"]*)"|([^\s;"]+)')
 _CELL_BETWEEN_COMMAS = re.compile(r'"([^"]*)"|([^\s,"]+)')
-_COMMA_BETWEEN_CELLS = re.compile(r'\.[0-9]*,|,[^,\s;]*[,.]|,\s|\s,\s|",|,"|,[a-z]', re.IGNORECASE)
+_COMMA_BETWEEN_CELLS = re.compile(r'\.[0-9e+-]*,|,[^,\s;]*[,.]|,\s|\s,\s|",|,"|,[a-z]', re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +92,7 @@ def _commas_separate(lines: dict[int, str]) -> bool:
 
 def _counts_bars(places: list[int]) -> bool:
     """Whether each of `places` is one more than the last, or starts a new bar."""
-    return len(set(places)) > 1 and all(now in (1, last + 1) for last, now in zip(places, places[1:], strict=False))
+    return len(set(places)) > 1 and all(now in (1, last + 1) for last, now in pairwise(places))
 
 
 def _number(cell: str) -> float | None:

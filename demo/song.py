@@ -84,8 +84,9 @@ def _arrange(part: str, bar: int) -> list[tuple[float, float, Array]]:
         notes += [(beat, 0.22, _pluck(root, 2)) for beat in (0, 2)]
     else:
         notes += [(beat, 0.1, _pluck(voicing[step] + 12, 2)) for beat, step in enumerate((0, 1, 2, 1))]
-        notes += [(0, 0.14, _pluck(root, 4))]
-        notes += [(beat, 0.3 if part == "bridge" else 0.12, _kick()) for beat in range(4)]
+        notes += [(0, 0.08, _pluck(root + 12, 4))]
+        if part == "bridge":
+            notes += [(beat, 0.3, _kick()) for beat in range(4)]
     if part in _TUNES:
         gain = 0.34 if part == "chorus" else 0.15
         notes += [(half / 2, gain, _pluck(pitch, 1.5)) for half, pitch in enumerate(_TUNES[part][bar]) if pitch]
