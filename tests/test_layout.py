@@ -20,7 +20,7 @@ MAY_IMPORT = {
     "scene": {".audio", ".demo", ".core", *BLENDER},
     "operators": {*BELOW_THE_INTERFACE, *BLENDER},
     "panels": {".operators", *BELOW_THE_INTERFACE, *BLENDER},
-    "cli": {".", *BELOW_THE_INTERFACE, *BLENDER},
+    "cli": {".", ".addon", *BELOW_THE_INTERFACE, *BLENDER},
     "": {".addon", ".panels", ".operators", *BELOW_THE_INTERFACE, *BLENDER},
 }
 RUNS_DATA_AS_CODE = {"pickle", "marshal", "shelve", "eval", "exec"}

@@ -8,7 +8,6 @@ Run it with a Python that has bpy and no librosa: an interpreter's own packages 
 import importlib
 import importlib.util
 import os
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -31,11 +30,11 @@ def check(archive: Path, scratch: Path) -> None:
         finish(bpy.ops.dance_synth.load_demo)
         report_dance(bpy, "Load Demo")
 
-        song = shutil.copy(bpy.path.abspath(bpy.data.sounds[0].filepath), scratch)
+        importlib.import_module(f"{EXTENSION}.demo.song").write_song(scratch / "song.wav")
         importlib.import_module(f"{EXTENSION}.demo.moves").write_moves(scratch / "moves")
         bpy.ops.wm.read_homefile(use_empty=True)
         finish(bpy.ops.dance_synth.add_takes, directory=str(scratch / "moves"))
-        finish(bpy.ops.dance_synth.add_song, filepath=song)
+        finish(bpy.ops.dance_synth.add_song, filepath=str(scratch / "song.wav"))
         finish(bpy.ops.dance_synth.synthesize, seed=1)
         report_dance(bpy, "Synthesize Dance")
 
