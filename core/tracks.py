@@ -14,6 +14,8 @@ from .skeleton import Capture, RoleMap, Skeleton
 
 SEGMENTS = {"thigh": "shin", "shin": "foot", "upper_arm": "forearm", "forearm": "hand"}
 """Each long bone of a limb, and the part at its far end."""
+_FURTHEST = 10_000
+"""Metres from the origin at which single precision still holds a millimetre."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +102,8 @@ def track_roles(capture: Capture, roles: RoleMap, sample: Capture, *, fingers: b
     for (side, part), size in sizes.items():
         if size <= max(0.01 * leg, 1e-8):
             raise DanceError(f"The {side} {part.replace('_', ' ')}, {roles[f'{side}_{part}']!r}, has no length.")
+    if max(np.abs(track).max() for track in points.values()) * LEG / leg > _FURTHEST:
+        raise DanceError(f"The body strays over {_FURTHEST // 1000} km from the origin, so its positions are damaged.")
     points, rest, tips, knuckles = (
         {role: LEG / leg * value for role, value in kind.items()} for kind in (points, rest, tips, knuckles)
     )

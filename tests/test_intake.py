@@ -162,6 +162,13 @@ def test_too_little_motion_is_refused_for_its_true_reason():
         to_poses(performed("plain", DANCE, rate=0.0))
 
 
+def test_a_body_flung_far_away_is_refused():
+    capture = performed("plain", DANCE)
+    capture.offsets[-60:, 0] = 1e8
+    with pytest.raises(DanceError, match="10 km from the origin"):
+        to_poses(capture)
+
+
 def bone_directions(points, index):
     return unit(np.stack([points[:, index(end)] - points[:, index(start)] for start, end in BONES], axis=1))
 
