@@ -10,7 +10,7 @@ from .spectra import FRAME_RATE, Spectra, by_band, compress, root
 ACCENT_SECONDS = 0.1
 ODD_BAR_COST = 12.0
 """The evidence, in log odds, that it takes to end a bar early."""
-WALTZ_MARGIN = 0.03
+WALTZ_MARGIN = 0.1
 """How much better the song must repeat in threes than in fours to be in 3/4."""
 
 
@@ -60,9 +60,8 @@ def _contrast(values: Array) -> Array:
 
 def _waltz_lead(spectra: Spectra, beats: Array, evidence: Array) -> float:
     """How much better the song and its downbeat `evidence` [beat] repeat in threes than in fours."""
-    chroma, _, accents = _per_beat(spectra, beats)
-    repeats = np.mean([autocorrelation(values, 10) for values in (chroma, _contrast(accents), evidence)], axis=0)
-    return float(repeats[[3, 6, 9]].mean() - repeats[[4, 8]].mean())
+    repeats = np.mean([autocorrelation(_contrast(values), 25) for values in (*_per_beat(spectra, beats), evidence)], 0)
+    return float(repeats[[3, 6, 12, 24]].mean() - repeats[[2, 4, 8, 16]].mean())
 
 
 def _count(evidence: Array, meter: int) -> Array:
