@@ -74,8 +74,13 @@ _HANDLERS = {
 def register() -> None:
     if hasattr(bpy.types.Scene, "dance_synth"):
         return
-    for cls in _CLASSES:
-        bpy.utils.register_class(cls)
+    for number, cls in enumerate(_CLASSES):
+        try:
+            bpy.utils.register_class(cls)
+        except Exception:  # Blender 4.5 hangs at exit if anything is left registered
+            for registered in reversed(_CLASSES[:number]):
+                bpy.utils.unregister_class(registered)
+            raise
     for owner, group in properties.OWNERS.items():
         owner.dance_synth = bpy.props.PointerProperty(type=group)
     for event, handler in _HANDLERS.items():

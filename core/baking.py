@@ -1,20 +1,42 @@
 """Which segments of a changed plan need new keys, and how new keys meet the keys that stay."""
 
-from dataclasses import replace
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
 
 from . import quat
 from .arrays import Array, length, smoothstep
-from .body import Body
+from .body import REFERENCE
+from .feet import Pins
 from .library import Library
 from .plan import Clock, Plan
 from .realize import Performance, realize
-from .rig import Channels
+from .rig import Channels, Rig
 
-_SHORTEST_STITCH = 8
-"""Frames."""
+
+@dataclass(frozen=True)
+class Draft:
+    """A plan, and the poses of the runs of segments that need new keys."""
+
+    plan: Plan
+    performances: list[tuple[range, Performance]]
+
+
+def draft(plan: Plan, library: Library, rig: Rig | None) -> Draft:
+    """`plan` performed on `rig`, or on the mannequin."""
+    body, fingers = (rig.body, rig.has_fingers) if rig else (REFERENCE, False)
+    fingers = fingers and any(take.motion.has_fingers for take in library.takes if take.key in plan.take_names)
+    return Draft(
+        plan, [(run, realize(plan, library, body, run, _pins(plan, run), fingers=fingers)) for run in pending(plan)]
+    )
+
+
+def without_keys(plan: Plan, indices: Collection[int]) -> Plan:
+    """`plan` with these segments due to be baked again."""
+    segments = tuple(replace(s, action="") if i in indices else s for i, s in enumerate(plan.segments))
+    return replace(plan, segments=segments)
 
 
 def pending(plan: Plan) -> list[range]:
@@ -28,14 +50,13 @@ def pending(plan: Plan) -> list[range]:
     return [range(run[0], run[-1] + 1) for run in runs]
 
 
-def perform(plan: Plan, library: Library, body: Body, run: range, *, fingers: bool) -> Performance:
-    """A run of segments, its feet starting and ending where the neighbours' keys have them."""
+def _pins(plan: Plan, run: range) -> Pins:
+    """A run's feet start and end where the neighbours' keys have them."""
     pins = {}
     for neighbour, end in ((run[0] - 1, 1), (run[-1] + 1, 0)):
         if 0 <= neighbour < len(plan.segments) and plan.segments[neighbour].feet:
             pins[plan.frames(neighbour)[end]] = np.reshape(plan.segments[neighbour].feet, (2, 2, 2))[end] @ [1, 1j]
-    moving_fingers = fingers and any(t.motion.has_fingers for t in library.takes if t.key in plan.take_names)
-    return realize(plan, library, body, run, pins, fingers=moving_fingers)
+    return pins
 
 
 def pack_feet(offsets: Array) -> tuple[float, ...]:
@@ -52,10 +73,15 @@ def on_clock(plan: Plan, clock: Clock) -> Plan:
     return replace(plan, clock=clock, segments=segments)
 
 
+def stitch_frames(blend_frames: int) -> int:
+    """Frames over which a stitch fades. It must hide a jump even where the animator wants hard cuts."""
+    return max(blend_frames, 8)
+
+
 def stitch(channels: Channels, before: Channels | None, after: Channels | None, frames: int) -> Channels:
     """`channels` starting on the one-frame pose `before` and ending on `after`; the change fades over `frames`."""
     location, rotations = channels.location.copy(), channels.rotations.copy()
-    count = min(max(frames, _SHORTEST_STITCH), len(location) - 1)
+    count = min(stitch_frames(frames), len(location) - 1)
     share = smoothstep(np.arange(count), count, 0)[:, None]
     for pose, rows in ((before, np.arange(count)), (after, -1 - np.arange(count))):
         if pose is not None:

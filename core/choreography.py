@@ -118,7 +118,7 @@ class Choreographer:
         return self._force(plan, [segment.start, bar, segment.end], [move, onward])
 
     def merge(self, plan: Plan, index: int) -> Plan:
-        """One segment in place of this and the next: this move going on if its take lasts, or else the best that does."""
+        """One segment in place of this and the next: this move going on if its take lasts, or else the best one."""
         if index + 1 >= len(plan.segments):
             raise DanceError("The last segment has no next one to merge with")
         first, second = plan.segments[index : index + 2]

@@ -83,7 +83,7 @@ class Costs:
         if not self.settings.studio:
             return (distance > seams.WEAK) * FORBIDDEN * distance
         weight = 4 ** (1 - 2 * self.settings.beat)
-        return weight * 0.6 * (distance / 0.1) ** 2 + 40 * np.maximum(distance - 0.8 * seams.WEAK, 0)
+        return weight * 0.7 * (distance / 0.1) ** 2 + 40 * np.maximum(distance - 0.8 * seams.WEAK, 0)
 
     def _rules(self, slot: Slot, candidates: Candidates) -> Array:
         library = self.library
@@ -111,21 +111,24 @@ class Costs:
 
     def _studio(self, slot: Slot, candidates: Candidates) -> Array:
         library, settings = self.library, self.settings
-        cost = -6 * rhythm.score_of(library, slot, candidates, self.score)
+        # Past a good match, a still better one is worth less than the right energy or a fresh move.
+        cost = -15 * np.tanh(rhythm.score_of(library, slot, candidates, self.score) / 1.1)
         calm, usual, wild = library.speed_range
         spread = max(wild - calm, 0.1) / 3.5
         wanted = np.clip(usual + spread * (slot.level + 4 * (settings.energy - 0.5)), 0.8 * calm, 1.1 * wild)
         speed = candidates.mean(library, "speed", 0, slot.duration) * candidates.speed
-        cost += 0.9 * ((speed - wanted) / spread) ** 2 + 3 * (1 - self._likeness(slot, candidates))
+        cost += 1.3 * ((speed - wanted) / spread) ** 2 + 3 * (1 - self._likeness(slot, candidates))
         # A seam in the middle of a violent move shows, however alike the two sides are.
+        own_jolt = library.peak_jolt[candidates.frames_at(library, np.linspace(0, slot.duration, 12))].mean(1) + 0.5
         for end in (0, slot.duration):
             frames = candidates.frames_at(library, np.linspace(end - self.blend - 0.1, end + 0.1, 8))
-            violence = library.peak_jolt[frames].max(1) * candidates.speed**2 / self._usual_jolt
-            cost += 0.4 * np.maximum(violence - 1.3, 0) ** 2
+            peak = library.peak_jolt[frames].max(1)
+            violence = peak * candidates.speed**2 / (self._usual_jolt * max(wanted / usual, 1) ** 2)
+            cost += 0.25 * np.maximum(violence - 1.5, 0) ** 2 + 1.5 * peak / own_jolt
         if slot.start <= self.span[0]:
             cost += 6 * (1 - self._settled(candidates, EASE_IN / 2))
         if slot.end >= self.span[1]:
             cost += 6 * (1 - self._settled(candidates, slot.duration - EASE_OUT / 2))
         # The seed is a taste for some parts of the library, which shifts as the song goes on.
         second = (candidates.frame // RATE).astype(int)
-        return cost + 0.25 * self._taste[(second + round(slot.start * 7)) % len(self._taste)]
+        return cost + 0.35 * self._taste[(second + round(slot.start * 7)) % len(self._taste)]

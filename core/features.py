@@ -87,13 +87,17 @@ def effort(points: Array, rate: float) -> Array:
 
 
 def motion_beats(points: Array, rate: float) -> Array:
-    """Frames at which a foot's height reaches a minimum. It then stays there, so the beat is the end of the descent."""
-    ankles, toes = (points[:, [POINTS.index(role) for role in both(part)], 2] for part in ("foot", "toes"))
-    blur, found = 0.05 * rate, []
-    for height in smooth(np.minimum(ankles + REFERENCE.offsets[both("toes"), 2], toes), blur).T:
-        landings = peaks(np.gradient(np.gradient(height)), max(1, round(0.2 * rate)))
-        landings = landings[height[np.maximum(landings - round(0.13 * rate), 0)] - height[landings] > 0.008]
-        found.append(np.maximum(landings - round(blur), 0))  # the blur moves the bend of the curve later
+    """Frames at which a foot comes down to a minimum of its height.
+
+    The foot then stays down, which leaves the minimum's moment open: it is taken to be where the foot brakes.
+    """
+    ankles, toes = (points[:, [POINTS.index(role) for role in both(part)]] for part in ("foot", "toes"))
+    heights = smooth(np.minimum(ankles[..., 2] + REFERENCE.offsets[both("toes"), 2], toes[..., 2]), 0.03 * rate)
+    speeds, reach, found = length(np.gradient(ankles, axis=0)) * rate, round(0.2 * rate), []
+    for side, height in enumerate(heights.T):
+        stops = footfalls(speeds[:, side : side + 1], rate)
+        around = windows(height, reach)[stops]
+        found.append(stops[around[:, : reach + 1].max(1) - around[:, reach:].min(1) > 0.005])
     return np.unique(np.concatenate(found))
 
 

@@ -118,6 +118,13 @@ class Library:
         }
 
     @cached_property
+    def styles(self) -> Array:
+        """[take, style] 1 where a take that is on has that style, which is its first tag."""
+        names = [take.tags[:1] if take.enabled else None for take in self.takes]
+        styles = [style for style in dict.fromkeys(names) if style is not None]
+        return np.array([[name == style for style in styles] for name in names], dtype=np.float32)
+
+    @cached_property
     def peak_jolt(self) -> Array:
         """[frame] the greatest jolt nearby, so that a few samples find a window's peak."""
         return windows(self.features.jolt, 3).max(-1)

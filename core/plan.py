@@ -31,7 +31,7 @@ class Settings:
     path: tuple[tuple[float, float], ...] = ()
     """Floor points to pass at a steady pace, in place of staying on the stage."""
     blend_frames: int = 14
-    shortlist: int = 10
+    shortlist: int = 32
     """The paper's t."""
 
     @property

@@ -22,10 +22,10 @@ from .seams import Windows, connect
 from .slots import Slot
 from .staging import Stage, Travel
 
-SURVIVORS, SHORTLIST = 64, 450
+SURVIVORS, SHORTLIST = 64, 550
 _CELL = RATE // 3
 """Frames of the library that count as danced, or fresh, together."""
-_ECHO_REWARD = 8.0
+_ECHO_REWARD = 10.0
 
 
 @dataclass(frozen=True)
@@ -79,6 +79,7 @@ class Search:
                 danced = danced[beam.parent]
                 danced[np.arange(len(danced))[:, None], self._cells(slot, beam.moves, every=True)] += not slot.still
             beams.append(beam)
+        progress(1.0, "Blending and planting the feet")
         last = beams[-1]
         assert last is not None
         total, miss, twist = last.total, np.zeros(len(last.total), complex), np.zeros(len(last.total))
@@ -117,8 +118,11 @@ class Search:
         again = sum(danced[:, cells] for cells in self._cells(slot, moves).T) / np.float32(5)
         per_take = np.add.reduceat(danced, library.starts[:-1] // _CELL, axis=1, dtype=np.float32)
         share = per_take / (per_take.sum(1, keepdims=True) + 30)
+        # Styles count too, or a mixed library would dance only its most rhythmic one.
+        styles = library.styles
+        share += np.float32(0.7) * np.maximum(share @ styles - 1 / styles.shape[1], 0) @ styles.T
         dwelling = share[:, library.take_of[moves.frame.astype(int)]]
-        return (again + 0.4 * (again > 0)) * np.float32(24 * variety**2) + dwelling * np.float32(24 * variety**3)
+        return (again + 0.4 * (again > 0)) * np.float32(32 * variety**2) + dwelling * np.float32(56 * variety**3)
 
     def _echo_slot(self, gap: Gap, index: int) -> int | Segment | None:
         """What was danced at this point of another chorus: a segment outside the gap, or an earlier slot's index."""

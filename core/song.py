@@ -72,7 +72,7 @@ class Song:
         """Plain data for JSON."""
         return {
             "duration": self.duration,
-            "beats": np.round(self.beats.astype(float), 4).tolist(),
+            "beats": self.beats.tolist(),
             "positions": self.positions.tolist(),
             "sections": [asdict(section) for section in self.sections],
             "intensity": np.round(self.intensity.astype(float), 4).tolist(),

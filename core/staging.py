@@ -62,7 +62,7 @@ class Stage:
         hips = candidates.hips_at(library, [0, slot.duration])
         distance = np.abs(hips[:, 1] - hips[:, 0])
         if self.has_path:
-            return 2 * (distance - abs(self.goal(slot.end) - self.goal(slot.start))) ** 2
+            return 5 * (distance - abs(self.goal(slot.end) - self.goal(slot.start))) ** 2
         return (distance / self.settings.stage_radius) ** 2
 
     def opening(self, library: Library, slot: Slot, candidates: Candidates, travel: Travel) -> tuple[Array, Array]:
@@ -94,9 +94,9 @@ class Stage:
         if self.has_path:
             middle = place + heading * travel.course[:, travel.course.shape[1] // 2 - 1]
             stray_between = np.abs(middle - self.goal((slot.start + slot.end) / 2))
-            return 4 * (stray**2 + stray_between**2) + self.settings.face_front * away
+            return 10 * (stray**2 + stray_between**2) + self.settings.face_front * away
         outside = np.maximum(stray / self.settings.stage_radius - 0.35, 0)
-        return 12 * outside**2 + 3 * self.settings.face_front * away
+        return 12 * outside**2 + 4.5 * self.settings.face_front * away
 
     def trespass(self, travel: Travel, place: Array, heading: Array) -> Array:
         """[candidate] for leaving the stage at any moment, from one `place` and `heading` each."""

@@ -87,6 +87,8 @@ def draw_timeline(context: Any) -> None:
         gpu.matrix.translate((-left, 0))
         key = dance.plan.segments, song, clock
         _draw("timeline", key, lambda: _timeline_layers(obj, dance.plan, song, clock.origin, clock.fps))
+    if height < 30 * zoom:
+        return
     blf.size(0, 10 * zoom)
     for line, (text, colour) in enumerate((("Dance", DANCE), ("Song", SONG))):
         blf.color(0, *colour, 1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ..core.arrays import Array
@@ -23,6 +24,8 @@ class Dance:
     plan: Plan
     """With `edited` set on the segments that were edited or moved."""
     states: tuple[str, ...]
+    lost: frozenset[int]
+    """The segments whose keys are gone, not just their strips."""
     fingerprints: tuple[str, ...]
     """Of each segment's keys as they are now."""
     checked: range | None
@@ -55,6 +58,13 @@ def find_strips(obj: Any, plan: Plan) -> list[tuple[Any, Any] | None]:
     ]
 
 
+def find_actions(obj: Any, plan: Plan) -> list[Any]:
+    """Each segment's action, or None. That of a deleted strip lingers until the file is closed."""
+    found = find_strips(obj, plan)
+    loose = {} if all(found) else {action.get(MARK): action for action in bpy.data.actions}
+    return [place[1].action if place else loose.get(s.action) for s, place in zip(plan.segments, found, strict=True)]
+
+
 def is_in_place(strip: Any, first: int, last: int) -> bool:
     ends = [strip.frame_start, strip.frame_end, strip.action_frame_start, strip.action_frame_end]
     return bool(np.allclose(ends, [first, last] * 2, atol=0.01, rtol=0)) and not (strip.use_reverse or strip.mute)
@@ -64,18 +74,20 @@ def read(obj: Any, checked: range | None = None, fingerprint: Callable[[Any], st
     """The dance of `obj`, if it has one. Reading keys is slow, so those outside `checked` are taken to be intact."""
     if obj is None or not obj.dance_synth.plan:
         return None
-    plan, states, prints = parse_plan(obj.dance_synth.plan), [], []
-    for index, found in enumerate(find_strips(obj, plan)):
-        wanted = checked is None or index in checked
-        prints.append(fingerprint(found[1].action) if found and wanted else plan.segments[index].keys)
+    plan, states, prints, segments = parse_plan(obj.dance_synth.plan), [], [], []
+    actions = find_actions(obj, plan)
+    for index, (segment, found) in enumerate(zip(plan.segments, find_strips(obj, plan), strict=True)):
+        wanted = actions[index] and (checked is None or index in checked)
+        prints.append(fingerprint(actions[index]) if wanted else segment.keys)
         if found is None:
             states.append(DELETED)
         elif not is_in_place(found[1], *plan.frames(index)):
             states.append(MOVED)
         else:
-            states.append(INTACT if prints[-1] == plan.segments[index].keys else EDITED)
-    segments = [replace(s, edited=state in (EDITED, MOVED)) for s, state in zip(plan.segments, states, strict=True)]
-    return Dance(replace(plan, segments=tuple(segments)), tuple(states), tuple(prints), checked)
+            states.append(INTACT if prints[-1] == segment.keys else EDITED)
+        segments.append(replace(segment, edited=states[-1] == MOVED or prints[-1] != segment.keys))
+    lost = frozenset(index for index, action in enumerate(actions) if action is None)
+    return Dance(replace(plan, segments=tuple(segments)), tuple(states), lost, tuple(prints), checked)
 
 
 def trace(obj: Any, plan: Plan) -> Array:

@@ -1,20 +1,20 @@
 """Making a dance, from reading the scene to writing the keys. Operators and the command line run these steps."""
 
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..core import baking, seams
+from ..core.baking import Draft
 from ..core.body import REFERENCE
 from ..core.choreography import Choreographer
 from ..core.errors import DanceError, Progress
 from ..core.library import Library, MissingTake
 from ..core.plan import Clock, Plan, Segment
-from ..core.realize import Performance
 from ..core.rig import Rig
 from ..core.song import Song
 from ..core.staging import Stage
@@ -24,21 +24,20 @@ from .jobs import Report, Steps
 from .properties import split_tags
 
 
-@dataclass(frozen=True)
-class Draft:
-    """A plan with its new poses, ready to be written."""
-
-    plan: Plan
-    performances: list[tuple[range, Performance]]
-
-
 def rig_of(obj: Any) -> Rig:
     if obj.library and not obj.override_library:
         raise DanceError(f'"{obj.name}" is linked from another file: make a library override of it first')
     if obj.mode == "EDIT":
         raise DanceError(f'Leave Edit Mode on "{obj.name}" first')
     tracks.require_ungrouped(obj)
-    return rigs.read_rig(obj, takes.corrections_of(obj.dance_synth))
+    rig = rigs.read_rig(obj, takes.corrections_of(obj.dance_synth))
+    # A mannequin's first dance is made before it exists. Blender's single precision must not make the next one differ.
+    is_mannequin = np.allclose(rig.body.offsets, REFERENCE.offsets, atol=1e-5)
+    return (
+        replace(rig, body=REFERENCE)
+        if is_mannequin and abs(rig.body.ankle_height - REFERENCE.ankle_height) < 1e-3
+        else rig
+    )
 
 
 def require_dance(obj: Any, checked: range | None = None) -> dances.Dance:
@@ -51,14 +50,6 @@ def require_dance(obj: Any, checked: range | None = None) -> dances.Dance:
 def plan_of(obj: Any) -> Plan:
     """The plan alone, without looking for edited keys."""
     return require_dance(obj, range(0)).plan
-
-
-def make_draft(plan: Plan, library: Library, rig: Rig | None, progress: Progress) -> Draft:
-    progress(1.0, "Blending and planting the feet")
-    body, fingers = (rig.body, rig.has_fingers) if rig else (REFERENCE, False)
-    return Draft(
-        plan, [(run, baking.perform(plan, library, body, run, fingers=fingers)) for run in baking.pending(plan)]
-    )
 
 
 def with_library(scene: Any, plan: Plan, work: Callable[[Library, Progress], Any]) -> Steps[tuple[Any, list[str]]]:
@@ -75,12 +66,12 @@ def with_library(scene: Any, plan: Plan, work: Callable[[Library, Progress], Any
     return (yield task), list(loaded.problems.values())
 
 
-def write(scene: Any, obj: Any, seen: dances.Dance | None, draft: Draft, *, tidy: bool = False) -> Any:
+def write(scene: Any, obj: Any, seen: dances.Dance | None, draft: Draft, *, put_back: Collection[str] = ()) -> Any:
     """Put `draft` on `obj`, or on a new mannequin, and give the dancer."""
     if obj is None:
         obj = mannequin.add_mannequin(scene)
         try:
-            strips.write(obj, rig_of(obj), draft.plan, draft.performances, tidy=tidy)
+            strips.write(obj, rig_of(obj), draft, put_back=put_back)
         except BaseException:
             mannequin.remove_mannequin(obj)
             raise
@@ -88,22 +79,12 @@ def write(scene: Any, obj: Any, seen: dances.Dance | None, draft: Draft, *, tidy
     else:
         if dances.read(obj, seen.checked if seen else None) != seen:
             raise DanceError("The dance was changed while Dance Synth was working, so it is left as it is")
-        strips.write(obj, rig_of(obj), draft.plan, draft.performances, tidy=tidy)
+        strips.write(obj, rig_of(obj), draft, put_back=put_back)
     if seen:
         was, now = seen.plan.clock, draft.plan.clock
         tracks.move_corrections(obj, now.fps / was.fps, now.origin - was.origin * now.fps / was.fps)
     focus.forget([])
     return obj
-
-
-def without_keys(plan: Plan, indices: set[int]) -> Plan:
-    return replace(
-        plan, segments=tuple(replace(s, action="") if i in indices else s for i, s in enumerate(plan.segments))
-    )
-
-
-def deleted(dance: dances.Dance) -> set[int]:
-    return {index for index, state in enumerate(dance.states) if state == dances.DELETED}
 
 
 def make_playable(scene: Any, plan: Plan) -> None:
@@ -135,15 +116,15 @@ def synthesize(
 
     plan = Plan((), settings, clock, song=songs.song_name(song))
     if seen:
-        old = without_keys(seen.plan, deleted(seen))
+        old = baking.without_keys(seen.plan, seen.lost)
         old = replace(old, segments=tuple(s if keep(s) or not overwrite else thawed(s) for s in old.segments))
         plan = replace(baking.on_clock(old, clock), settings=settings, song=old.song if frames else plan.song)
 
     def work(library: Library, progress: Progress) -> Draft:
-        return make_draft(Choreographer(song, library).synthesize(plan, span, keep, progress), library, rig, progress)
+        return baking.draft(Choreographer(song, library).synthesize(plan, span, keep, progress), library, rig)
 
     draft, problems = yield from with_library(scene, plan, work)
-    obj = write(scene, obj, seen, draft)
+    obj = write(scene, obj, seen, draft, put_back=[dances.DELETED])
     songs.store(sound, analysis)
     scene.dance_synth.seed = settings.seed
     make_playable(scene, draft.plan)
@@ -188,7 +169,7 @@ def load_demo(scene: Any) -> Steps[Report]:
             song, library = songs.uncorrected(analysis), Library(generated)
             plan = Plan((), settings, clock, song=songs.song_name(song))
             plan = Choreographer(song, library).synthesize(plan, (0.0, song.duration), progress=progress)
-            return generated, analysis, song, make_draft(plan, library, None, progress)
+            return generated, analysis, song, baking.draft(plan, library, None)
 
         generated, analysis, song, draft = yield work
         obj = write(scene, None, None, draft)

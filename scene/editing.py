@@ -5,25 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from ..core import baking, seams
+from ..core.baking import Draft
 from ..core.choreography import Choreographer
 from ..core.errors import DanceError, Progress
 from ..core.library import Library
 from ..core.plan import Clock, Plan
 from ..core.rig import Rig
 from . import dances, focus, songs, strips
-from .directing import (
-    Draft,
-    deleted,
-    make_draft,
-    make_playable,
-    plan_of,
-    require_dance,
-    rig_of,
-    thawed,
-    with_library,
-    without_keys,
-    write,
-)
+from .directing import make_playable, plan_of, require_dance, rig_of, thawed, with_library, write
 from .jobs import Report, Steps
 
 Change = Callable[[Choreographer, Plan], Plan]
@@ -57,7 +46,7 @@ def edit(scene: Any, obj: Any, indices: range, change: Change, *, overwrite: boo
         plan = plan.with_segment(index, thawed(segment))
 
     def work(library: Library, progress: Progress) -> Draft:
-        return make_draft(change(Choreographer(song, library), plan), library, rig, progress)
+        return baking.draft(change(Choreographer(song, library), plan), library, rig)
 
     draft, _ = yield from with_library(scene, plan, work)
     write(scene, obj, seen, draft)
@@ -82,7 +71,7 @@ def clear_bans(obj: Any) -> None:
 def _rebake(scene: Any, rig: Rig, plan: Plan) -> Steps[Draft]:
     if not baking.pending(plan):
         return Draft(plan, [])
-    return (yield from with_library(scene, plan, lambda library, progress: make_draft(plan, library, rig, progress)))[0]
+    return (yield from with_library(scene, plan, lambda library, progress: baking.draft(plan, library, rig)))[0]
 
 
 def stuck_seams(obj: Any) -> list[int]:
@@ -96,8 +85,8 @@ def repair(scene: Any, obj: Any, *, overwrite: bool = False) -> Steps[Report]:
     seen, rig = require_dance(obj), rig_of(obj)
     opened, stuck = strips.open_seams(obj, rig, seen.plan), stuck_seams(obj)
     sides = {side for seam in opened for side in (seam - 1, seam) if not seen.plan.segments[side].frozen}
-    draft = yield from _rebake(scene, rig, without_keys(seen.plan, sides | deleted(seen)))
-    write(scene, obj, seen, draft, tidy=True)
+    draft = yield from _rebake(scene, rig, baking.without_keys(seen.plan, sides | seen.lost))
+    write(scene, obj, seen, draft, put_back=(dances.MOVED, dances.DELETED))
     for seam in stuck * overwrite:
         strips.bend_tail(obj, rig, plan_of(obj), seam - 1)
     focus.forget()
@@ -133,16 +122,16 @@ def sync(scene: Any, obj: Any) -> Steps[Report]:
     """Put the same dance back on the song. Only where the strip's trims have changed are new moves chosen."""
     seen, rig, strip, song = require_dance(obj), rig_of(obj), songs.require_strip(scene), songs.require_song(scene)
     clock, span = songs.clock_of(scene, strip), songs.audible_span(scene, strip, song)
-    plan = baking.on_clock(without_keys(seen.plan, deleted(seen)), clock)
+    plan = baking.on_clock(baking.without_keys(seen.plan, seen.lost), clock)
 
     def work(library: Library, progress: Progress) -> Draft:
         refitted = Choreographer(song, library).synthesize(plan, span, lambda segment: True, progress)
-        return make_draft(refitted, library, rig, progress)
+        return baking.draft(refitted, library, rig)
 
     if _covers(plan, span, clock):
         draft = yield from _rebake(scene, rig, plan)
     else:
         draft, _ = yield from with_library(scene, plan, work)
-    write(scene, obj, seen, draft, tidy=True)
+    write(scene, obj, seen, draft, put_back=(dances.MOVED, dances.DELETED))
     make_playable(scene, draft.plan)
     return Report("The dance is in sync with the song")

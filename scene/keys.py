@@ -38,7 +38,7 @@ class Track(NamedTuple):
 
 def write_action(obj: Any, rig: Rig, channels: Channels, first_frame: int, name: str) -> Any:
     """A new, unassigned action with one linear key per frame."""
-    return write_tracks(name, first_frame + np.arange(len(channels)), _tracks(obj, rig, channels))
+    return write_tracks(name, first_frame + np.arange(len(channels)), tracks_of(obj, rig, channels))
 
 
 def write_tracks(name: str, frames: Array, tracks: Iterable[Track]) -> Any:
@@ -165,7 +165,7 @@ def retime(action: Any, scale: float, shift: float) -> None:
         curve.update()
 
 
-def _tracks(obj: Any, rig: Rig, channels: Channels) -> Iterator[Track]:
+def tracks_of(obj: Any, rig: Rig, channels: Channels) -> Iterator[Track]:
     for index, name in enumerate(rig.bones):
         bone = obj.pose.bones[name]
         # A bone that was left moved or scaled would bend the dance. The others are spared the curves.

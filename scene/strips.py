@@ -1,7 +1,7 @@
 """Writing a plan into a dancer's NLA: one action and one strip per segment."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -18,43 +18,51 @@ from ..core.rig import Channels, Rig
 from . import compat, dances, keys, tracks
 
 
-def write(obj: Any, rig: Rig, plan: Plan, performances: Sequence[tuple[range, Performance]], *, tidy: bool) -> None:
-    """Make `obj` dance `plan`, with new keys for the `performances` and the old ones for the rest.
+def write(obj: Any, rig: Rig, draft: baking.Draft, *, put_back: Collection[str] = ()) -> None:
+    """Make `obj` dance a draft's plan, with new keys for its performances and the old ones for the rest.
 
-    With `tidy`, strips that were moved by hand go back to their places. All actions are made before the first strip
-    changes, so a failure leaves the dancer as it was.
+    Strips in a state that is to be `put_back` (moved, deleted) return to their places. All actions are made before the
+    first strip changes, so a failure leaves the dancer as it was.
     """
     tracks.leave_tweak_mode(obj)
+    plan = draft.plan
     old = dances.parse_plan(obj.dance_synth.plan) if obj.dance_synth.plan else replace(plan, segments=())
-    found = {s.action: place for s, place in zip(old.segments, dances.find_strips(obj, old), strict=True) if place}
-    actions = {index: found[s.action][1].action for index, s in enumerate(plan.segments) if s.action in found}
-    names = {index: found[plan.segments[index].action][1].name for index in actions}
-    baked = {index for run, _ in performances for index in run}
+    marks = [segment.action for segment in old.segments]
+    places = {mark: place for mark, place in zip(marks, dances.find_strips(obj, old), strict=True) if place}
+    old_actions = dict(zip(marks, dances.find_actions(obj, old), strict=True))
+    actions = {index: old_actions[s.action] for index, s in enumerate(plan.segments) if old_actions.get(s.action)}
+    names = {index: places[s.action][1].name for index, s in enumerate(plan.segments) if s.action in places}
+    baked = {index for run, _ in draft.performances for index in run}
     known = set(bpy.data.actions)
     try:
         plan = _retime(plan, old, actions, baked)
-        for run, performance in performances:
+        for run, performance in draft.performances:
             plan = _bake(obj, rig, plan, run, performance, actions)
     except BaseException:
         bpy.data.batch_remove(set(bpy.data.actions) - known)
         raise
 
-    staying = {
-        plan.segments[index].action
-        for index, action in actions.items()
-        if action in known and (not tidy or dances.is_in_place(found[action[dances.MARK]][1], *plan.frames(index)))
-    }
-    track = tracks.dance_track(obj, rig, [track for track, _ in found.values()])
-    dropped = tracks.remove_strips([place for mark, place in found.items() if mark not in staying])
+    def stays_as_it_is(index: int) -> bool:
+        place = places.get(plan.segments[index].action)
+        if actions[index] not in known:
+            return False
+        if place is None:
+            return dances.DELETED not in put_back
+        return dances.MOVED not in put_back or dances.is_in_place(place[1], *plan.frames(index))
+
+    staying = {plan.segments[index].action for index in actions if stays_as_it_is(index)}
+    track = tracks.dance_track(obj, rig, [track for track, _ in places.values()])
+    for mark in places.keys() - staying:
+        places[mark][0].strips.remove(places[mark][1])
+    bpy.data.batch_remove([a for a in set(old_actions.values()) - set(actions.values()) if a and a.users == 0])
     for index, action in sorted(actions.items()):
-        if plan.segments[index].action not in staying:
-            name = names.get(index) or plan.take_names[plan.segments[index].move.take]
-            tracks.place(obj, track, action, name, *plan.frames(index))
-    marks = {segment.action for segment in old.segments}
-    dropped |= {action for action in bpy.data.actions if action.get(dances.MARK) in marks}
-    bpy.data.batch_remove([action for action in dropped if action.users == 0])
-    for index in baked:
-        actions[index].name = plan.take_names[plan.segments[index].move.take]
+        segment = plan.segments[index]
+        if index in baked:
+            action.name = plan.take_names[segment.move.take]
+        if segment.action not in staying:
+            tracks.place(
+                obj, track, action, names.get(index) or plan.take_names[segment.move.take], *plan.frames(index)
+            )
     tracks.hold_ends(obj, track, plan)
     store(obj, plan)
 
@@ -116,7 +124,7 @@ def _bake(obj: Any, rig: Rig, plan: Plan, run: range, performance: Performance, 
 
 def open_seams(obj: Any, rig: Rig, plan: Plan) -> list[int]:
     """The segments that do not start in the pose in which the previous one ends."""
-    actions = [found and found[1].action for found in dances.find_strips(obj, plan)]
+    actions = dances.find_actions(obj, plan)
     opened = []
     for index in range(1, len(actions)):
         if plan.segments[index - 1].edited or plan.segments[index].edited:
@@ -135,20 +143,16 @@ def bend_tail(obj: Any, rig: Rig, plan: Plan, index: int) -> None:
     bent = baking.stitch(channels, None, pose_at(obj, rig, following.action, last), plan.settings.blend_frames)
     if own.action.users > 1:  # a duplicated dancer shares it
         compat.assign_action(own, own.action.copy())
-    before, after = (keys.write_action(obj, rig, version, first, "Seam") for version in (channels, bent))
-    targets = {(curve.data_path, curve.array_index): curve for curve in compat.curves(own.action)}
-    for was, becomes in zip(compat.curves(before), compat.curves(after), strict=True):
-        target = targets.get((was.data_path, was.array_index))
-        changes = [
-            (a.co[0], a.co[1], b.co[1]) for a, b in zip(was.keyframe_points, becomes.keyframe_points, strict=True)
-        ]
-        changes = [change for change in changes if abs(change[2] - change[1]) > 1e-6]
-        if target and changes:
-            # The curve may hold the same rotation with the other sign, or a whole turn further on.
-            is_quaternion = was.data_path.endswith("quaternion")
-            values = [(frame, target.evaluate(frame), old, new) for frame, old, new in changes]
-            flipped = is_quaternion and sum(now * old for _, now, old, _ in values) < 0
-            for frame, now, old, new in values:
-                key = target.keyframe_points.insert(frame, now + (old - new if flipped else new - old))
-                key.interpolation = "LINEAR"
-    bpy.data.batch_remove([before, after])
+    count = min(baking.stitch_frames(plan.settings.blend_frames), last - first) + 1
+    frames = np.arange(last + 1 - count, last + 1)
+    curves = keys.playing_curves(own.action)
+    for was, becomes in zip(*(keys.tracks_of(obj, rig, version) for version in (channels, bent)), strict=True):
+        targets = [curves.get((was.path, component)) for component in range(was.values.shape[1])]
+        old, new = was.values[-count:], becomes.values[-count:]
+        if all(targets) and not np.allclose(old, new, atol=1e-5):
+            # The keys may hold the same rotation with another sign or length, or whole turns further on.
+            now = np.array([[curve.evaluate(frame) for curve in targets if curve] for frame in frames])
+            new = new * (now * old).sum(1, keepdims=True) if was.path.endswith("quaternion") else now + new - old
+            for curve, values in zip(filter(None, targets), new.T, strict=True):
+                for frame, value in zip(frames, values, strict=True):
+                    curve.keyframe_points.insert(frame, value).interpolation = "LINEAR"

@@ -47,14 +47,6 @@ def _push_down(animation: Any) -> None:
     animation.action = None
 
 
-def remove_strips(places: Sequence[tuple[Any, Any]]) -> set[Any]:
-    """Remove strips from their tracks, and give their actions."""
-    actions = {strip.action for _, strip in places}
-    for track, strip in places:
-        track.strips.remove(strip)
-    return actions
-
-
 def require_ungrouped(obj: Any) -> None:
     """Strips inside a meta strip cannot be replaced from Python."""
     for track, strip in dances.all_strips(obj):
