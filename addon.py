@@ -82,7 +82,7 @@ def register() -> None:
                 bpy.utils.unregister_class(registered)
             raise
     for owner, group in properties.OWNERS.items():
-        owner.dance_synth = bpy.props.PointerProperty(type=group)
+        owner.dance_synth = bpy.props.PointerProperty(type=group)  # type: ignore[func-returns-value]
     for event, handler in _HANDLERS.items():
         getattr(bpy.app.handlers, event).append(handler)
     if not bpy.app.background:

@@ -36,7 +36,7 @@ def _output(text: str) -> Path:
 
 
 def _parser() -> argparse.ArgumentParser:
-    song, dance, output = (argparse.ArgumentParser(add_help=False) for _ in range(3))
+    song, dance, output = (_Parser(add_help=False) for _ in range(3))
     song.add_argument("song", type=Path, help="a sound file")
     given = song.add_mutually_exclusive_group()
     given.add_argument("--beats", type=Path, help="a text file of beat times, in place of tracking them")

@@ -176,7 +176,7 @@ def turn(dance: Routine) -> None:
             dance.step(count, -side, 0.34, heel=20, bow=0.03, weight=-0.5)
         dance.move(left=-side * STANCE)
         dance.reach(beat, side, arms.SIDE, arms.ACROSS)
-        dance.reach(beat + 2, side, *((arms.SIDE,) if beat < 16 else (arms.OVERHEAD, arms.SIDE)), lead=1.8)
+        dance.reach(beat + 2, side, arms.SIDE if beat < 16 else arms.OVERHEAD, arms.SIDE, lead=1.8)
         dance.look(beat, side, 30)
         dance.pivot(beat + 4, side, 0, heel=0)
         dance.step(beat + 4, -side)

@@ -68,6 +68,12 @@ class RemoveTake(Quick, bpy.types.Operator):
     index: IntProperty(default=-1, options={"HIDDEN", "SKIP_SAVE"})
     everything: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
 
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return (
+            "Empty the list. The files and the dances stay as they are" if properties.everything else str(cls.__doc__)
+        )
+
     def act(self, context: Any) -> None:
         from ..scene import takes
 

@@ -18,18 +18,12 @@ def _has_dance() -> bool:
     return bool(obj and obj.dance_synth.plan)
 
 
-def _draw_timeline() -> None:
-    if bpy.context.scene.dance_synth.show_timeline and _has_dance():
+def _draw_overlay(name: str) -> None:
+    context: Any = bpy.context
+    if getattr(context.scene.dance_synth, f"show_{name}") and _has_dance():
         from . import overlays
 
-        overlays.draw_timeline(bpy.context)
-
-
-def _draw_floor() -> None:
-    if bpy.context.scene.dance_synth.show_floor and _has_dance():
-        from . import overlays
-
-        overlays.draw_floor(bpy.context)
+        getattr(overlays, f"draw_{name}")(context)
 
 
 def _follow() -> float:
@@ -48,11 +42,11 @@ def _follow() -> float:
 
 def start() -> None:
     """Begin drawing the overlays and following the playhead."""
-    for space, draw, stage in (
-        (bpy.types.SpaceDopeSheetEditor, _draw_timeline, "POST_PIXEL"),
-        (bpy.types.SpaceView3D, _draw_floor, "POST_VIEW"),
+    for space, name, stage in (
+        (bpy.types.SpaceDopeSheetEditor, "timeline", "POST_PIXEL"),
+        (bpy.types.SpaceView3D, "floor", "POST_VIEW"),
     ):
-        _draw_handlers.append((space, space.draw_handler_add(draw, (), "WINDOW", stage)))
+        _draw_handlers.append((space, space.draw_handler_add(_draw_overlay, (name,), "WINDOW", stage)))
     bpy.app.timers.register(_follow, first_interval=0.5, persistent=True)
 
 

@@ -27,7 +27,7 @@ def _bone_map(obj: Any) -> tuple[dict[str, str], str]:
 
 
 class CharacterPanel(Closed, bpy.types.Panel):
-    bl_idname, bl_label = "DANCE_SYNTH_PT_character", "Character"
+    bl_idname, bl_label, bl_order = "DANCE_SYNTH_PT_character", "Character", 5
 
     @classmethod
     def poll(cls, context: Any) -> bool:

@@ -7,12 +7,14 @@ from typing import Any
 class Sidebar:
     """A panel in the Dance tab."""
 
-    bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "Dance"
+    bl_space_type: Any = "VIEW_3D"
+    bl_region_type: Any = "UI"
+    bl_category = "Dance"
     layout: Any
 
 
 class Closed(Sidebar):
-    bl_options = {"DEFAULT_CLOSED"}
+    bl_options: Any = {"DEFAULT_CLOSED"}
 
 
 def note(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:

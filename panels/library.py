@@ -27,14 +27,14 @@ class TakeList(bpy.types.UIList):
         split.prop(take, "name", text="", emboss=False, icon=icon)
         split.label(text=f"{take.seconds:.0f} s")
 
-    def filter_items(self, context: Any, data: Any, name: Any) -> tuple[list[int], list[int]]:
+    def filter_items(self, context: Any, data: Any, name: Any) -> Any:
         text = self.filter_name.casefold()
         shown = [not take.removed and text in f"{take.name} {take.tags}".casefold() for take in data.takes]
         return [self.bitflag_filter_item * show for show in shown], []
 
 
 class LibraryPanel(Sidebar, bpy.types.Panel):
-    bl_idname, bl_label = "DANCE_SYNTH_PT_library", "Library"
+    bl_idname, bl_label, bl_order = "DANCE_SYNTH_PT_library", "Library", 3
 
     def draw(self, context: Any) -> None:
         layout, settings = self.layout, context.scene.dance_synth

@@ -22,6 +22,7 @@ SONG, DANCE = (0.35, 0.65, 1.0), (1.0, 0.6, 0.15)
 _MARKER_ROW, _RULER, _TALLEST = 42, 26, 110
 """Pixels of the timeline at an interface scale of 1."""
 
+_own_matrix: Any = gpu.matrix.push_pop
 Layer = tuple[Any, tuple[float, ...]]
 _layers: dict[str, tuple[Any, list[Layer]]] = {}
 
@@ -31,7 +32,8 @@ def _shader() -> Any:
 
 
 def _layer(kind: Any, points: Array, colour: tuple[float, ...], alpha: float) -> Layer:
-    return batch_for_shader(_shader(), kind, {"pos": np.ascontiguousarray(points, np.float32)}), (*colour, alpha)
+    content: Any = {"pos": np.ascontiguousarray(points, np.float32)}
+    return batch_for_shader(_shader(), kind, content), (*colour, alpha)
 
 
 def _uprights(frames: Array, low: Array | float, high: Array | float) -> Array:
@@ -81,7 +83,7 @@ def draw_timeline(context: Any) -> None:
     bottom = _MARKER_ROW * zoom * (region.height > (_MARKER_ROW + _RULER + 30) * zoom)
     height = min(region.height - bottom - _RULER * zoom, _TALLEST * zoom)
     left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
-    with gpu.matrix.push_pop():
+    with _own_matrix():
         gpu.matrix.translate((0, bottom))
         gpu.matrix.scale((region.width / (right - left), height))
         gpu.matrix.translate((-left, 0))
@@ -123,7 +125,7 @@ def draw_floor(context: Any) -> None:
         return
     radius = None if settings.path else settings.stage_radius
     gpu.state.depth_test_set("LESS_EQUAL")
-    with gpu.matrix.push_pop():
+    with _own_matrix():
         gpu.matrix.multiply_matrix(obj.matrix_world)
         key = obj.session_uid, dance.plan.segments, radius, tuple(obj.scale)
         _draw("floor", key, lambda: _floor_layers(obj, dance.plan, radius))

@@ -10,6 +10,13 @@ from ..scene import take_paths
 from .common import Closed, Sidebar, note
 
 _STATES = {"edited": "GREASEPENCIL", "moved": "NLA", "deleted": "ERROR"}
+_CHANGES: list[list[tuple[str, str, dict[str, Any]]]] = [
+    [("slide_segment", "Beat Earlier", {"beats": -1}), ("slide_segment", "Beat Later", {"beats": 1})],
+    [("mirror_segment", "Mirror", {}), ("assign_take", "Assign Take", {})],
+    [("split_segment", "Split", {}), ("merge_segments", "Merge Next", {})],
+    [("ban_move", "Ban Move", {}), ("ban_move", "Ban Take", {"whole_take": True})],
+]
+"""Rows of buttons: the operator, its text and its options."""
 
 
 def _dance(context: Any) -> Any:
@@ -34,7 +41,7 @@ class OfDance:
 
 
 class SegmentPanel(Sidebar, bpy.types.Panel):
-    bl_idname, bl_label = "DANCE_SYNTH_PT_segment", "Current Segment"
+    bl_idname, bl_label, bl_order = "DANCE_SYNTH_PT_segment", "Current Segment", 1
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -94,12 +101,7 @@ class SegmentPanel(Sidebar, bpy.types.Panel):
         _button(row, "step_alternative", "", "BACK", backwards=True)
         _button(row, "step_alternative", "Next Move", "FORWARD")
         _button(row, "list_alternatives", "", "COLLAPSEMENU")
-        for buttons in (
-            [("slide_segment", "Beat Earlier", {"beats": -1}), ("slide_segment", "Beat Later", {"beats": 1})],
-            [("mirror_segment", "Mirror", {}), ("assign_take", "Assign Take", {})],
-            [("split_segment", "Split", {}), ("merge_segments", "Merge Next", {})],
-            [("ban_move", "Ban Move", {}), ("ban_move", "Ban Take", {"whole_take": True})],
-        ):
+        for buttons in _CHANGES:
             row = column.row(align=True)
             for name, text, values in buttons:
                 _button(row, name, text, **values)

@@ -23,7 +23,7 @@ def _correction(layout: Any, name: str, text: str, icon: str = "NONE") -> None:
 
 
 class SongPanel(Sidebar, bpy.types.Panel):
-    bl_idname, bl_label = "DANCE_SYNTH_PT_song", "Song"
+    bl_idname, bl_label, bl_order = "DANCE_SYNTH_PT_song", "Song", 4
 
     def draw(self, context: Any) -> None:
         from ..scene import songs

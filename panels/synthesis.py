@@ -8,7 +8,7 @@ from ..operators.base import dancer, obstacle, start_warm_up
 from ..scene import jobs
 from .common import Closed, Sidebar, form, note
 
-_WARNINGS_SHOWN = 3
+_WARNINGS_SHOWN = 5
 
 
 class SynthesizePanel(Sidebar, bpy.types.Panel):
@@ -34,15 +34,28 @@ class SynthesizePanel(Sidebar, bpy.types.Panel):
             layout.operator("dance_synth.load_demo", icon="PLAY")
 
     def _draw_status(self, context: Any) -> None:
+        """One line once there is a dance, so that the buttons below stay under the pointer."""
         if reason := obstacle(context, ("takes", "song")):
             note(self.layout, context, reason, "INFO")
-        for report in jobs.last_report:
-            if not reason:
-                note(self.layout, context, report.message, "CHECKMARK")
-            for warning in report.warnings[-_WARNINGS_SHOWN:]:
-                note(self.layout, context, warning, "ERROR")
-            if len(report.warnings) > _WARNINGS_SHOWN:
-                note(self.layout, context, f"{len(report.warnings) - _WARNINGS_SHOWN} more in the Info editor")
+        elif jobs.last_report:
+            self.layout.label(text=jobs.last_report[0].message, icon="CHECKMARK", translate=False)
+        else:
+            self.layout.label(text="Ready", icon="BLANK1")
+
+
+class NotesPanel(Sidebar, bpy.types.Panel):
+    bl_idname, bl_label, bl_order = "DANCE_SYNTH_PT_notes", "Notes", 2
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return any(report.warnings for report in jobs.last_report)
+
+    def draw(self, context: Any) -> None:
+        warnings = jobs.last_report[0].warnings
+        for warning in warnings[-_WARNINGS_SHOWN:]:
+            note(self.layout, context, warning, "ERROR")
+        if len(warnings) > _WARNINGS_SHOWN:
+            note(self.layout, context, f"{len(warnings) - _WARNINGS_SHOWN} more in the Info editor")
 
 
 class StylePanel(Closed, bpy.types.Panel):
@@ -74,4 +87,4 @@ class StagePanel(Closed, bpy.types.Panel):
         column.prop(settings, "path")
 
 
-CLASSES = (SynthesizePanel, StylePanel, StagePanel)
+CLASSES = (SynthesizePanel, StylePanel, StagePanel, NotesPanel)

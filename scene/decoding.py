@@ -38,9 +38,9 @@ def _as_wav(source: Path | bytes) -> bytes | None:
     except ImportError:
         return None
     try:
-        sound = aud.Sound(str(source))
+        sound = aud.Sound.file(str(source))
         rate = sound.specs[0]  # raises for a bad file, where reading the samples would abort Blender
-    except aud.error:
+    except aud.error:  # type: ignore[misc]
         return None
     samples = np.asarray(sound.rechannel(1).data())
     content = io.BytesIO()

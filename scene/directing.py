@@ -139,7 +139,9 @@ def _report(scene: Any, obj: Any, song: Song, problems: list[str]) -> Report:
     plan, rig = dances.parse_plan(obj.dance_synth.plan), rig_of(obj)
     report = Report(f"{len(plan.segments)} segments from {len(plan.take_names)} takes", [*song.warnings, *problems])
     if weak := [str(plan.frames(i)[0]) for i, segment in enumerate(plan.segments) if segment.seam > seams.WEAK]:
-        report.warnings.append(f"Weak seams at frames {', '.join(weak[:8])}{', …' * (len(weak) > 8)}")
+        report.warnings.append(
+            f"Weak seams at frame{'s' * (len(weak) > 1)} {', '.join(weak[:8])}{', …' * (len(weak) > 8)}"
+        )
     tags = {tag.casefold() for take in takes.listed(scene) if take.use for tag in split_tags(take.tags)}
     for section in song.sections:
         if section.tags and not tags & {tag.casefold() for tag in section.tags}:
@@ -149,7 +151,7 @@ def _report(scene: Any, obj: Any, song: Song, problems: list[str]) -> Report:
     hips, stage = dances.trace(obj, plan)[:, 1:3] @ [1, 1j] / rig.body.scale, Stage(plan.settings, (0, 1))
     if stage.has_path:
         off = stage.deviation(hips[::3]) * rig.body.scale
-        report.message += f"; {off.mean():.2f} m from the path on average, {off.max():.2f} m at most"
+        report.warnings.append(f"The dancer is {off.mean():.2f} m from the path on average, {off.max():.2f} m at most")
     elif plan.settings.studio and (furthest := np.abs(hips).max()) > plan.settings.stage_radius:
         report.warnings.append(f"The moves do not fit the stage: the dancer goes {furthest * rig.body.scale:.1f} m out")
     return report

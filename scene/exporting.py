@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -56,7 +56,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def _write_glb(path: Path, only_deforming: bool) -> None:
-    modifiers = {modifier.type for obj in bpy.context.scene.objects for modifier in obj.modifiers}
+    modifiers = {modifier.type for obj in cast(Any, bpy.context).scene.objects for modifier in obj.modifiers}
     bpy.ops.export_scene.gltf(
         filepath=str(path),
         export_format="GLB",

@@ -1,7 +1,7 @@
 """Brings a character in from a file."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import bpy
 
@@ -47,7 +47,7 @@ def import_character(scene: Any, path: Path | str) -> Any:
 def _load(bench: Any, path: Path) -> None:
     try:
         if path.suffix.lower() == ".blend":
-            library: Any = bpy.data.libraries.load(str(path))
+            library = cast(Any, bpy.data.libraries).load(str(path))
             with library as (source, target):
                 target.objects = source.objects
             for obj in filter(None, target.objects):

@@ -27,7 +27,8 @@ def _wanted(scene: Any) -> dict[int, str]:
     song = songs.stored_song(strip.sound) if strip else None
     if song is None:
         return {}
-    clock, names = songs.clock_of(scene, strip), {}
+    clock = songs.clock_of(scene, strip)
+    names: dict[int, str] = {}
     if scene.dance_synth.show_bars:
         names |= {clock.frame(time): str(bar + 1) for bar, time in enumerate(song.downbeats)}
     if scene.dance_synth.show_sections:

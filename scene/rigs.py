@@ -1,7 +1,7 @@
 """Reads an armature object as a character. Nothing here changes it."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -21,7 +21,7 @@ def read_skeleton(obj: Any) -> Skeleton:
     if obj.mode == "EDIT":
         obj.update_from_editmode()
     # An object that was moved by a script has no new matrix until the next update.
-    bpy.context.view_layer.update()
+    cast(Any, bpy.context).view_layer.update()
     return _skeleton(obj)
 
 

@@ -15,7 +15,7 @@ from ..core.corrections import Corrections, correct
 from ..core.errors import DanceError, Progress
 from ..core.plan import Clock
 from ..core.song import Section, Song
-from . import compat, decoding
+from . import compat, decoding, take_paths
 from .jobs import Report, Steps
 from .properties import split_tags
 
@@ -176,7 +176,7 @@ def add_strip(scene: Any, path: Path, analysis: Analysis) -> Any:
     strips = compat.top_strips(scene)
     channel = max((strip.channel for strip in strips), default=0) + 1
     strip = strips.new_sound(path.stem, str(path.resolve()), min(channel, 128), scene.frame_start)
-    if bpy.data.filepath and bpy.context.preferences.filepaths.use_relative_paths:
+    if bpy.data.filepath and take_paths.prefers_relative():
         strip.sound.filepath = bpy.path.relpath(strip.sound.filepath)
     strip.show_waveform = True
     store(strip.sound, analysis)

@@ -48,7 +48,7 @@ def _curve_points(obj: Any) -> Array:
     bare = bpy.data.objects.new("Path", curve)
     try:
         mesh = bare.to_mesh()
-        points = np.array([complex(*(obj.matrix_world @ v.co)[:2]) for v in mesh.vertices] if mesh else [], complex)
+        points: Array = np.array([complex(*(obj.matrix_world @ v.co)[:2]) for v in mesh.vertices] if mesh else [])
     finally:
         bpy.data.batch_remove([bare, curve])
     points = np.append(points, points[:1]) if closed else points

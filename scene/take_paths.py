@@ -13,16 +13,22 @@ def resolve(take: Any) -> Path:
     return path if path.is_file() or not take.absolute_path else Path(take.absolute_path)
 
 
+def prefers_relative() -> bool:
+    preferences: Any = bpy.context.preferences
+    return preferences.filepaths.use_relative_paths
+
+
 def store(take: Any, path: Path, blend: str) -> None:
     """Point `take` at `path`, relative to the file `blend` if the preferences ask for that."""
     take.filepath = take.absolute_path = str(path.resolve())
-    if blend and bpy.context.preferences.filepaths.use_relative_paths:
+    if blend and prefers_relative():
         with contextlib.suppress(ValueError):  # on Windows there is no relative way to another drive
             take.filepath = bpy.path.relpath(take.absolute_path, start=str(Path(blend).resolve().parent))
 
 
 def rebase(blend: str, *, look: bool) -> None:
     """Make every take's path relative to `blend`. With `look`, first see where each file is now."""
+    scene: Any
     for scene in bpy.data.scenes:
         for take in [] if scene.library else scene.dance_synth.takes:
             if take.source == "FILE":

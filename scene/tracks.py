@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import bpy
 
@@ -133,7 +133,7 @@ def leave_tweak_mode(obj: Any) -> None:
     """Strips must not change while one is being tweaked. The keys made so far stay."""
     if not (obj.animation_data and obj.animation_data.use_tweak_mode):
         return
-    for window in bpy.context.window_manager.windows:
+    for window in cast(Any, bpy.context).window_manager.windows:
         for area in window.screen.areas:
             if area.type == "NLA_EDITOR" and window.scene.is_nla_tweakmode:
                 with bpy.context.temp_override(window=window, area=area):

@@ -30,7 +30,8 @@ def workshop(like: Any, objects: Iterable[Any] = (), name: str = "Workshop") -> 
 @contextmanager
 def entered(scene: Any) -> Iterator[None]:
     """Makes `scene` the current one, for importers and exporters, which ask the window for it."""
-    window: Any = bpy.context.window or next(iter(bpy.context.window_manager.windows), None)
+    context: Any = bpy.context
+    window = context.window or next(iter(context.window_manager.windows), None)
     if window is None:
         with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
             yield

@@ -12,7 +12,7 @@ from dance_synth.core.errors import DanceError
 from dance_synth.core.intake import to_poses
 
 bpy = pytest.importorskip("bpy")
-from dance_synth.scene import captures, compat, files, keys, rigs  # noqa: E402
+from dance_synth.scene import captures, compat, importing, keys, rigs  # noqa: E402
 
 
 @pytest.fixture
@@ -135,7 +135,7 @@ def test_limbs_on_a_real_character_point_as_in_the_capture(blender, data, take):
     intake = to_poses(capture)
     picks = np.arange(0, len(intake.poses) - 2, 20)
     on_character = put_on(
-        files.import_character(blender.context.scene, data / "characters" / "mannequiny.glb"), intake, picks
+        importing.import_character(blender.context.scene, data / "characters" / "mannequiny.glb"), intake, picks
     )
     apart = degrees_apart(on_character, in_capture(capture, intake, picks))
     assert apart.max() < 5

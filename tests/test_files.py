@@ -8,7 +8,7 @@ from dance_synth.core.body import LEG
 from dance_synth.core.errors import Cancelled, DanceError
 
 bpy = pytest.importorskip("bpy")
-from dance_synth.scene import captures, compat, files, keys, rigs  # noqa: E402
+from dance_synth.scene import bake, captures, compat, exporting, importing, keys, rigs, stage, video  # noqa: E402
 from dance_synth.scene.mannequin import add_mannequin  # noqa: E402
 
 ENDS = ["mixamorig1:LeftHand", "mixamorig1:RightFoot", "mixamorig1:Head", "hair"]
@@ -37,7 +37,7 @@ def dancer(blender):
 
 def test_bake_plays_as_the_nla_did(dancer):
     played, before = watch(bpy, dancer, ENDS, FRAMES)[0], snapshot(bpy)
-    action = files.bake_action(bpy.context.scene, dancer, 3, 14)
+    action = bake.bake_action(bpy.context.scene, dancer, 3, 14)
     after = snapshot(bpy)
     after["blocks"].remove(repr(action))
     assert after == before and action.use_fake_user
@@ -49,7 +49,7 @@ def test_bake_plays_as_the_nla_did(dancer):
 
 def test_bake_needs_animation(blender):
     with pytest.raises(DanceError, match="no animation"):
-        files.bake_action(blender.context.scene, add_mannequin(blender.context.scene), 1, 10)
+        bake.bake_action(blender.context.scene, add_mannequin(blender.context.scene), 1, 10)
 
 
 @pytest.mark.parametrize("extension", ["glb", "fbx"])
@@ -62,14 +62,14 @@ def test_export_plays_the_same_and_changes_nothing(dancer, tmp_path, extension, 
     bpy.ops.object.mode_set(mode=mode)
     played, before = watch(bpy, dancer, ENDS, FRAMES)[0], snapshot(bpy)
     path = tmp_path / f"été #1.{extension}"
-    files.export_dance(bpy.context.scene, dancer, path, 3, 14)
+    exporting.export_dance(bpy.context.scene, dancer, path, 3, 14)
     assert snapshot(bpy) == before and list(tmp_path.iterdir()) == [path]
     assert np.abs(replay(bpy, path, ENDS, fps=30) - played).max() < 0.001
 
 
 def test_blender_reads_the_exported_bvh(dancer, tmp_path):
     played, before = watch(bpy, dancer, ENDS, FRAMES)[0], snapshot(bpy)
-    files.export_dance(bpy.context.scene, dancer, tmp_path / "out.bvh", 3, 14)
+    exporting.export_dance(bpy.context.scene, dancer, tmp_path / "out.bvh", 3, 14)
     assert snapshot(bpy) == before
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.import_anim.bvh(filepath=str(tmp_path / "out.bvh"), update_scene_fps=True)
@@ -91,7 +91,7 @@ def test_a_failed_export_keeps_the_old_file(dancer, tmp_path, monkeypatch):
         (tmp_path / "a.obj", ".glb"),
     ):
         with pytest.raises(DanceError, match=message):
-            files.export_dance(bpy.context.scene, dancer, target, 3, 14)
+            exporting.export_dance(bpy.context.scene, dancer, target, 3, 14)
     assert path.read_bytes() == b"old" and list(tmp_path.iterdir()) == [path] and snapshot(bpy) == before
 
 
@@ -99,14 +99,14 @@ def test_a_failed_export_keeps_the_old_file(dancer, tmp_path, monkeypatch):
 def test_an_imported_character_stands_still_and_keeps_its_actions(dancer, tmp_path, extension):
     path = tmp_path / f"character.{extension}"
     if extension == "blend":
-        files.set_up_stage(bpy.context.scene, dancer, 3, 14)
+        stage.set_up_stage(bpy.context.scene, dancer, 3, 14)
         bpy.ops.wm.save_as_mainfile(filepath=str(path))
     else:
-        files.export_dance(bpy.context.scene, dancer, path, 3, 14)
+        exporting.export_dance(bpy.context.scene, dancer, path, 3, 14)
     bpy.ops.wm.read_homefile(use_empty=True)
     scene = bpy.context.scene
     scene.render.fps, settings = 60, snapshot(bpy)["scene"]
-    obj = files.import_character(scene, path)
+    obj = importing.import_character(scene, path)
     assert snapshot(bpy)["scene"] == (*settings[:4], 60, *settings[5:]) and len(bpy.data.scenes) == 1
     assert sorted(other.type for other in bpy.data.objects) == ["ARMATURE", "MESH"] and len(scene.objects) == 2
     assert obj.animation_data.action is None and all(track.mute for track in obj.animation_data.nla_tracks)
@@ -128,12 +128,12 @@ def test_a_bad_character_file_adds_nothing(blender, tmp_path, name):
         blender.ops.export_scene.gltf(filepath=str(tmp_path / name))
     before = snapshot(blender)
     with pytest.raises(DanceError, match=name):
-        files.import_character(blender.context.scene, tmp_path / name)
+        importing.import_character(blender.context.scene, tmp_path / name)
     assert snapshot(blender) == before
 
 
 def test_a_character_with_a_tilted_rest_pose_stands_on_its_soles(blender, data):
-    obj = files.import_character(blender.context.scene, data / "characters" / "mannequiny.glb")
+    obj = importing.import_character(blender.context.scene, data / "characters" / "mannequiny.glb")
     rig = rigs.read_rig(obj, {})
     poses = random_poses(1, spread=0)
     poses.root[0] = 0, 0, rig.body.scale * LEG + rig.body.ankle_height
@@ -155,7 +155,7 @@ def test_the_camera_keeps_the_dancer_in_view(blender):
     poses = spinning_poses(200)
     poses.root[:, :2] = 2 * np.sin(np.linspace([0, 0], [5, 3], 200))
     dance(obj, rigs.read_rig(obj, {}), poses)
-    files.set_up_stage(scene, obj, 1, 200)
+    stage.set_up_stage(scene, obj, 1, 200)
     for frame in range(1, 201, 7):
         scene.frame_set(frame)
         seen = np.array([world_to_camera_view(scene, scene.camera, obj.matrix_world @ b.tail) for b in obj.pose.bones])
@@ -167,7 +167,7 @@ def show(blender, tmp_path):
     scene = blender.context.scene
     obj = add_mannequin(scene)
     dance(obj, rigs.read_rig(obj, {}), spinning_poses(40))
-    files.set_up_stage(scene, obj, 1, 40)
+    stage.set_up_stage(scene, obj, 1, 40)
     with wave.open(str(tmp_path / "tone.wav"), "wb") as sound:
         sound.setparams((1, 2, 22050, 0, "NONE", ""))
         sound.writeframes((np.sin(np.arange(44100) * 0.1) * 16000).astype("<i2").tobytes())
@@ -179,7 +179,7 @@ def test_video_has_the_frames_and_the_sound(show, tmp_path):
     import aud
 
     path, before, shares = tmp_path / "take #1.mp4", snapshot(bpy), []
-    files.render_video(show, path, 5, 16, lambda share, message: shares.append(share))
+    video.render_video(show, path, 5, 16, lambda share, message: shares.append(share))
     assert snapshot(bpy) == before and shares == sorted(shares) and shares[-1] == 1
     assert sorted(tmp_path.iterdir()) == [path, tmp_path / "tone.wav"]
     assert b"avc1" in path.read_bytes() and b"mp4a" in path.read_bytes()
@@ -193,5 +193,5 @@ def test_a_cancelled_video_leaves_nothing(show, tmp_path):
 
     before = snapshot(bpy)
     with pytest.raises(Cancelled):
-        files.render_video(show, tmp_path / "out.mp4", 1, 40, stop)
+        video.render_video(show, tmp_path / "out.mp4", 1, 40, stop)
     assert snapshot(bpy) == before and list(tmp_path.iterdir()) == [tmp_path / "tone.wav"]

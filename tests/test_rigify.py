@@ -23,7 +23,7 @@ from dance_synth.core.errors import DanceError
 from dance_synth.core.roles import find_roles
 
 bpy = pytest.importorskip("bpy")
-from dance_synth.scene import captures, compat, files, rigs  # noqa: E402
+from dance_synth.scene import bake, captures, compat, exporting, importing, rigs  # noqa: E402
 
 # Generating a rig registers its interface for good, which makes Blender 4.5 hang at exit: so, in another process.
 GENERATE = """
@@ -51,7 +51,7 @@ def rigify_file(request, tmp_path_factory):
 
 @pytest.fixture
 def heroine(rigify_file, blender):
-    return files.import_character(blender.context.scene, rigify_file)
+    return importing.import_character(blender.context.scene, rigify_file)
 
 
 def under(control, layer):
@@ -115,7 +115,7 @@ def test_bake_keeps_the_limbs_in_fk(heroine):
     dance(heroine, rigs.read_rig(heroine, {}), spinning_poses(10))
     names = ["DEF-hand.L", "DEF-toe.R", "DEF-spine.006"]
     played = watch(bpy, heroine, names, range(1, 11))[0]
-    baked = files.bake_action(bpy.context.scene, heroine, 1, 10)
+    baked = bake.bake_action(bpy.context.scene, heroine, 1, 10)
     heroine.animation_data.use_nla = False
     heroine.pose.bones["thigh_parent.R"]["IK_FK"] = 0.0
     compat.assign_action(heroine.animation_data, baked)
@@ -135,13 +135,13 @@ def test_export_plays_the_same(heroine, tmp_path, extension):
     dance(heroine, rigs.read_rig(heroine, {}), spinning_poses(6))
     names = ["DEF-hand.L", "DEF-shin.L", "DEF-toe.R", "DEF-spine.006"]
     played = watch(bpy, heroine, names, range(1, 7))[0]
-    files.export_dance(bpy.context.scene, heroine, tmp_path / f"out.{extension}", 1, 6)
+    exporting.export_dance(bpy.context.scene, heroine, tmp_path / f"out.{extension}", 1, 6)
     assert np.abs(replay(bpy, tmp_path / f"out.{extension}", names) - played).max() < 0.01
 
 
 def test_bvh_holds_the_body_without_the_mechanism(heroine, tmp_path):
     dance(heroine, rigs.read_rig(heroine, {}), spinning_poses(6))
-    files.export_dance(bpy.context.scene, heroine, tmp_path / "out.bvh", 1, 6)
+    exporting.export_dance(bpy.context.scene, heroine, tmp_path / "out.bvh", 1, 6)
     capture = read_bvh(tmp_path / "out.bvh")
     played = watch(bpy, heroine, capture.skeleton.names, range(1, 7))[0]
     assert len(capture.skeleton.names) < 60
