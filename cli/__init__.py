@@ -40,7 +40,7 @@ def _parser() -> argparse.ArgumentParser:
     song.add_argument("song", type=Path, help="a sound file")
     given = song.add_mutually_exclusive_group()
     given.add_argument("--beats", type=Path, help="a text file of beat times, in place of tracking them")
-    given.add_argument("--bpm", type=_within(30, 400), default=0.0, help="the tempo, if you know it")
+    given.add_argument("--bpm", type=_within(30, 300), default=0.0, help="the tempo, if you know it")
     dance.add_argument("--library", type=Path, action="append", required=True, help="a BVH file or folder; repeatable")
     dance.add_argument("--method", choices=METHODS, default=Settings.method)
     dance.add_argument("--fps", type=_within(10, 240), default=30.0, help="frames per second (default 30)")

@@ -20,6 +20,14 @@ def confirm_overwrite(operator: Any, context: Any, event: Any, message: str, but
     return context.window_manager.invoke_confirm(operator, event, message=message, confirm_text=button, icon="WARNING")
 
 
+def start_posing(context: Any, obj: Any) -> None:
+    """Put the dancer in Pose Mode, where its keys are made. A script's mode and selection are left alone."""
+    if not bpy.app.background and context.mode == "OBJECT" and obj.visible_get():
+        context.view_layer.objects.active = obj
+        obj.select_set(True)
+        bpy.ops.object.mode_set(mode="POSE")
+
+
 class Synthesize(Long, bpy.types.Operator):
     """Choreograph the dancer to the song. Segments that are locked or edited by hand stay"""
 
@@ -143,6 +151,7 @@ class KeyCorrections(Quick, bpy.types.Operator):
         plan, rig = directing.plan_of(obj), directing.rig_of(obj)
         tracks.leave_tweak_mode(obj)
         tracks.enter_tweak_mode(obj, *(tracks.correction_strip(obj) or tracks.add_corrections(obj, rig, plan)))
+        start_posing(context, obj)
 
 
 class FinishKeying(Quick, bpy.types.Operator):

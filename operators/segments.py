@@ -9,7 +9,7 @@ from ..core.errors import DanceError
 from ..scene import jobs
 from ..scene.jobs import Report, Steps
 from .base import Long, Quick, dancer
-from .dance import confirm_overwrite, overwrite_property
+from .dance import confirm_overwrite, overwrite_property, start_posing
 
 _MENU_LENGTH = 10
 
@@ -117,7 +117,7 @@ class AssignTake(SegmentEdit, bpy.types.Operator):
 
     bl_idname, bl_label = "dance_synth.assign_take", "Assign Take"
     take: StringProperty(name="Take", description="The take's name in the library", search=_take_names)
-    start: FloatProperty(name="Start", description="Seconds into the take", min=0, unit="TIME_ABSOLUTE")
+    start: FloatProperty(name="Start", description="Seconds into the take", min=0, precision=3, unit="TIME_ABSOLUTE")
 
     def invoke(self, context: Any, event: Any) -> Any:
         from ..scene import focus
@@ -223,6 +223,7 @@ class KeySegment(OnSegment, bpy.types.Operator):
         if not found or found[0] is None:
             raise DanceError("This segment has no strip: use Repair Seams first")
         tracks.enter_tweak_mode(obj, *found[0])
+        start_posing(context, obj)
 
 
 CLASSES = (

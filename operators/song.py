@@ -53,7 +53,7 @@ class SetTempo(Long, bpy.types.Operator):
 
     bl_idname, bl_label = "dance_synth.set_tempo", "Type BPM"
     needs = ("song",)
-    bpm: FloatProperty(name="BPM", description="Beats per minute; 0 finds the tempo by ear", min=0, max=400)
+    bpm: FloatProperty(name="BPM", description="Beats per minute; 0 finds the tempo by ear", min=0, max=300)
 
     def invoke(self, context: Any, event: Any) -> Any:
         from ..scene import songs

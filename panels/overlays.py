@@ -16,7 +16,8 @@ from ..core.features import accents
 from ..core.plan import Plan
 from ..core.song import LEVEL_RATE, Song
 from ..operators.base import dancer
-from ..scene import dances, directing, focus, songs, staging
+from ..scene import dances, directing, focus, songs
+from ..scene.settings import to_world
 
 SONG, DANCE = (0.35, 0.65, 1.0), (1.0, 0.6, 0.15)
 _MARKER_ROW, _RULER, _TALLEST = 42, 26, 110
@@ -107,7 +108,7 @@ def _floor_layers(obj: Any, plan: Plan, radius: float | None) -> list[Layer]:
     to_object = np.linalg.inv(np.array(obj.matrix_world))
 
     def line(floor: Array, colour: tuple[float, ...], alpha: float) -> Layer:
-        world = staging.to_world(rig, floor) + np.array([0, 0, 0.005])
+        world = to_world(rig, floor) + np.array([0, 0, 0.005])
         return _layer("LINE_STRIP", world @ to_object[:3, :3].T + to_object[:3, 3], colour, alpha)
 
     hips = dances.trace(obj, plan)[:, 1:3] @ [1, 1j]

@@ -114,6 +114,9 @@ class SegmentPanel(Sidebar, bpy.types.Panel):
             counts = ", ".join(f"{changed.count(state)} {state}" for state in _STATES if state in changed)
             note(layout, context, f"By hand: {counts}", "GREASEPENCIL")
             layout.operator("dance_synth.repair_seams")
+        animation = dancer(context).animation_data
+        if animation and animation.action and not animation.use_tweak_mode:
+            note(layout, context, f'The active action "{animation.action.name}" plays over the dance', "ACTION")
         present = {t.key for t in scene.dance_synth.takes if t.key in plan.take_names and not take_paths.is_missing(t)}
         if missing := [name for key, name in plan.take_names.items() if key not in present]:
             note(layout, context, f"Missing takes: {', '.join(missing)}", "LIBRARY_DATA_BROKEN")

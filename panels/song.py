@@ -77,7 +77,8 @@ class SectionList(bpy.types.UIList):
         self, context: Any, layout: Any, data: Any, section: Any, icon: Any, active: Any, name: str
     ) -> None:
         row = layout.split(factor=0.25)
-        row.label(text=f"{section.start // 60:.0f}:{int(section.start % 60):02}")
+        minutes, seconds = divmod(round(section.start), 60)
+        row.label(text=f"{minutes}:{seconds:02}")
         row.prop(section, "label", text="", emboss=False)
 
 

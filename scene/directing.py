@@ -19,9 +19,10 @@ from ..core.rig import Rig
 from ..core.song import Song
 from ..core.staging import Stage
 from ..demo.song import write_song
-from . import dances, focus, mannequin, markers, rigs, songs, staging, strips, takes, tracks
+from . import dances, focus, mannequin, markers, rigs, songs, strips, takes, tracks
 from .jobs import Report, Steps
 from .properties import split_tags
+from .settings import read_settings
 
 
 def rig_of(obj: Any) -> Rig:
@@ -104,7 +105,7 @@ def synthesize(
     if not takes.listed(scene):
         raise DanceError("The library is empty: add some takes first")
     sound, rig, seen = strip.sound, obj and rig_of(obj), dances.read(obj)
-    settings = staging.read_settings(scene, rig)
+    settings = read_settings(scene, rig)
     settings = replace(settings, seed=settings.seed if seed is None else seed)
     analysis = yield from songs.listen(sound)
     strip, song = songs.require_strip(scene), songs.song_from(sound, analysis)
@@ -159,7 +160,7 @@ def _report(scene: Any, obj: Any, song: Song, problems: list[str]) -> Report:
 
 def load_demo(scene: Any) -> Steps[Report]:
     """Add the generated song and moves, and a mannequin that dances them."""
-    settings = staging.read_settings(scene, None)
+    settings = read_settings(scene, None)
     clock = Clock(scene.render.fps / scene.render.fps_base, scene.frame_start)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "Generated Song.wav"

@@ -23,7 +23,7 @@ def _share(name: str, description: str) -> Any:
 
 
 def _seconds(name: str, description: str) -> Any:
-    return FloatProperty(name=name, description=description, min=0, unit="TIME_ABSOLUTE", step=10)
+    return FloatProperty(name=name, description=description, min=0, unit="TIME_ABSOLUTE", step=10, precision=3)
 
 
 def _refresh_markers(self: Any, context: Any) -> None:
@@ -99,7 +99,7 @@ class SongProperties(bpy.types.PropertyGroup):
     analysis: StringProperty()
     analysis_key: StringProperty()
     given_beats: StringProperty()
-    bpm: FloatProperty(name="BPM", description="The tempo, if you know it; 0 finds it by ear", min=0, max=400)
+    bpm: FloatProperty(name="BPM", description="The tempo, if you know it; 0 finds it by ear", min=0, max=300)
     octave: IntProperty(min=-2, max=2, update=_refresh_markers)
     nudge: FloatProperty(
         name="Nudge",
