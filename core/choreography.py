@@ -36,7 +36,7 @@ class Choreographer:
         """A dance over `span` (seconds) around the segments of `plan` that are frozen or that `keep` accepts."""
         if span[1] - span[0] < slots.SHORTEST:
             raise DanceError("The song is too short to dance to: it must play for a second at least")
-        kept = [s for s in plan.segments if s.frozen or (keep(s) and _inside(s, span))]
+        kept = [s for s in plan.segments if s.frozen or (keep(s) and _inside(s, span) and not _leaves_sliver(s, span))]
         if kept:
             span = min(span[0], kept[0].start), max(span[1], kept[-1].end)
         search = Search(self.library, plan, span)
@@ -194,6 +194,11 @@ def same_move(one: Segment, other: Segment) -> bool:
     shared = min(one.source_end, other.source_end) - max(one.move.start, other.move.start)
     close = abs(one.move.start - other.move.start) < 0.5
     return one.move.take == other.move.take and (close or shared > 0.4 * (one.source_end - one.move.start))
+
+
+def _leaves_sliver(segment: Segment, span: tuple[float, float]) -> bool:
+    """Whether what lies between `segment` and an end of `span` would be too short for a move of its own."""
+    return any(0.05 < rest < slots.SHORTEST for rest in (segment.start - span[0], span[1] - segment.end))
 
 
 def _inside(segment: Segment, span: tuple[float, float]) -> bool:

@@ -52,7 +52,7 @@ def _uncut(library: Library, frames: int, fps: float) -> Array:
     steps: list[Array] = []
     for take in cycle(take for take in library.takes if take.enabled):
         points = REFERENCE.locate(take.motion.sample(np.arange(0, take.motion.seconds, 1 / fps))[0])[0][:, POINTS]
-        steps.append(np.diff(points, axis=0))
+        steps.append(np.diff(points, axis=0) if steps else np.diff(points, axis=0, prepend=0))
         if sum(map(len, steps)) >= frames:
             break
     return np.cumsum(np.concatenate(steps), axis=0)[:frames]

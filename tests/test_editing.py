@@ -96,6 +96,20 @@ def test_a_lock_keeps_its_keys_through_everything_around_it(danced):
         ops.swap_segment(index=2)
 
 
+@pytest.mark.parametrize("change", [{"method": "paper"}, {"blend_frames": 0}, {"phrase_bars": 1, "blend_frames": 40}])
+def test_locks_at_the_ends_and_between_survive_other_settings(danced, change):
+    for index in (0, 3, 5):
+        ops.lock_segment(index=index)
+    kept = {playback.all_keys()[index] for index in (0, 3, 5)}
+    for name, value in change.items():
+        setattr(bpy.context.scene.dance_synth, name, value)
+    ops.synthesize(seed=1)
+    ops.swap_segment(index=1)
+    assert kept <= set(playback.all_keys())
+    assert playback.plan().frame_range == (1, 721)
+    assert playback.seam_gaps().max() < 0.02
+
+
 def test_part_of_the_dance_is_chosen_again(danced):
     before = playback.plan().segments, playback.all_keys()
     ops.synthesize_part(part="RANGE", frame_start=481, frame_end=721)
@@ -228,10 +242,11 @@ def test_the_dance_follows_a_moved_strip_and_a_new_frame_rate(danced):
 
 def test_sync_fills_and_cuts_where_the_trim_changed(danced):
     before = playback.all_keys()
-    for right in (1000, 500):
+    for right in (1000, 490):
         playback.trim_song(right=right)
         ops.sync()
         playback.assert_whole(1, right)
+        assert min(strip.frame_end - strip.frame_start for strip in playback.strips()) >= 27
         assert playback.all_keys()[:2] == before[:2] and len(bpy.data.actions) == len(playback.strips())
 
 

@@ -58,6 +58,28 @@ def test_the_strips_position_and_trims_are_honoured(ready):
     assert all(np.abs(bars - strip.frame_start).min() <= 0.51 for strip in playback.strips()[1:])
 
 
+def test_the_beats_lie_where_blender_plays_them(ready, tmp_path):
+    import soundfile
+
+    scene, strip = bpy.context.scene, playback.sound()
+    playback.move_song(-200)
+    strip.sound_offset = 0.21
+    setattr(strip, "content_trim_start" if hasattr(strip, "content_trim_start") else "animation_offset_start", 37)
+    scene.frame_end = 150
+    bpy.ops.sound.mixdown(filepath=str(tmp_path / "mix.wav"), container="WAV", codec="PCM")
+    (heard, rate), (source, source_rate) = map(soundfile.read, (tmp_path / "mix.wav", strip.sound.filepath))
+    heard, source = (samples.reshape(len(samples), -1).mean(1) for samples in (heard, source))
+    times = np.arange(len(heard)) / rate
+    start = songs.clock_of(scene, strip).seconds(1)
+
+    def likeness(lag):
+        return np.corrcoef(
+            np.abs(heard), np.abs(np.interp((start + lag + times) * source_rate, range(len(source)), source))
+        )[0, 1]
+
+    assert abs(max(np.arange(-0.3, 0.3, 0.01), key=likeness)) < 0.015
+
+
 def test_synthesizing_again_replaces_the_dance_and_leaves_no_orphans(danced):
     before = playback.all_keys()
     ops.synthesize(seed=5)
