@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from ..core import evaluation, takes
+from ..core import evaluation, index_ahead, takes
 from ..core.beats_file import read_beats
 from ..core.choreography import Choreographer
 from ..core.errors import DanceError
@@ -36,12 +36,13 @@ def _index(paths: list[Path]) -> tuple[dict[Path, takes.Motion], dict[Path, str]
     files, motions, skipped = takes.find_files(paths), {}, {}
     if not files:
         raise DanceError("There is no BVH file there")
-    for number, path in enumerate(files):
-        show_progress(number / len(files), f"Indexing {path.name}")
-        try:
-            motions[path] = takes.index_file(path)
-        except DanceError as error:
-            skipped[path] = str(error)
+    with index_ahead.working_on(files):
+        for number, path in enumerate(files):
+            show_progress(number / len(files), f"Indexing {path.name}")
+            try:
+                motions[path] = takes.index_file(path)
+            except DanceError as error:
+                skipped[path] = str(error)
     return motions, skipped
 
 

@@ -9,6 +9,23 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
+def components(vectors: Array) -> Array:
+    """A view of `vectors` [..., n] as [n, ...], to unpack."""
+    return vectors.transpose(-1, *range(vectors.ndim - 1))
+
+
+def from_components(*parts: Array) -> Array:
+    """[..., n] from n `parts` of one shape. Each stays in one run of memory, where arithmetic on it is quickest."""
+    joined = np.array(parts)
+    return joined.transpose(*range(1, joined.ndim), 0)
+
+
+def cross(a: Array, b: Array) -> Array:
+    """`np.cross` of [..., 3] without its overhead."""
+    (ax, ay, az), (bx, by, bz) = components(a), components(b)
+    return from_components(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
+
+
 def unit(vectors: Array) -> Array:
     """`vectors` [..., n] at length one; a zero vector stays zero."""
     return vectors / np.maximum(length(vectors), 1e-12)[..., None]
@@ -25,10 +42,21 @@ def smoothstep(values: Array, zero_at: float = 0.0, one_at: float = 1.0) -> Arra
     return share * share * (3 - 2 * share)
 
 
+def _held(values: Array, radius: int) -> Array:
+    return np.concatenate([values[:1].repeat(radius, axis=0), values, values[-1:].repeat(radius, axis=0)])
+
+
 def windows(values: Array, radius: int) -> Array:
     """[time, ..., 2 * radius + 1]: each sample's neighbourhood, with the ends held."""
-    padding = [(radius, radius)] + [(0, 0)] * (values.ndim - 1)
-    return sliding_window_view(np.pad(values, padding, mode="edge"), 2 * radius + 1, axis=0)
+    return sliding_window_view(_held(values, radius), 2 * radius + 1, axis=0)
+
+
+def running_max(values: Array, radius: int) -> Array:
+    """`windows(values, radius).max(-1)`, in steps that each double the span covered."""
+    tops, span = _held(values, radius), 1
+    while step := min(span, 2 * radius + 1 - span):
+        tops, span = np.maximum(tops[step:], tops[:-step]), span + step
+    return tops
 
 
 def smooth(values: Array, sigma: float) -> Array:
@@ -41,5 +69,5 @@ def smooth(values: Array, sigma: float) -> Array:
 def peaks(values: Array, radius: int = 1) -> Array:
     """Indices of the samples of `values` [time] that top all others within `radius`."""
     rising = np.concatenate([[False], values[1:] > values[:-1]])
-    found = np.flatnonzero(rising & (values >= windows(values, radius).max(-1)))
+    found = np.flatnonzero(rising & (values >= running_max(values, radius)))
     return found[found < len(values) - 1]

@@ -82,12 +82,15 @@ class Body:
 
     def locate(self, poses: Poses) -> tuple[Array, Array]:
         """Joint positions [frame, BODY_ROLES, xyz] and world rotations [frame, BODY_ROLES, wxyz]."""
-        points, turns = [poses.root], [poses.rotations[:, 0]]
+        # Time runs along memory, so that each step works on unbroken runs.
+        rotations = np.asfortranarray(poses.rotations[:, :BODY_ROLES])
+        points, turns = np.empty((len(poses), BODY_ROLES, 3), order="F"), np.empty_like(rotations)
+        points[:, 0], turns[:, 0] = poses.root, rotations[:, 0]
         for role in range(1, BODY_ROLES):
             parent = PARENTS[role]
-            points.append(points[parent] + quat.rotate(turns[parent], self.offsets[role]))
-            turns.append(quat.multiply(turns[parent], poses.rotations[:, role]))
-        return np.stack(points, axis=1), np.stack(turns, axis=1)
+            points[:, role] = points[:, parent] + quat.rotate(turns[:, parent], self.offsets[role])
+            turns[:, role] = quat.multiply(turns[:, parent], rotations[:, role])
+        return points, turns
 
 
 def _reference_body() -> Body:

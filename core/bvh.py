@@ -9,6 +9,7 @@ from . import quat
 from .arrays import Array, length
 from .bvh_header import LARGEST_NUMBER, Header, parse_header
 from .errors import DanceError
+from .number_table import read_table
 from .skeleton import Capture
 
 MAX_BYTES = 500_000_000
@@ -36,8 +37,14 @@ def parse_bvh(text: str) -> Capture:
         lines = max(text.count("\n", header.end), text.count("\r", header.end))
         if _excess(header, lines - 1):
             raise DanceError(problem)
-    rows = [row for row in text[header.end :].replace(",", ".").rstrip("\0\x1a").splitlines() if row.strip()]
-    values, warnings = _parse_rows(rows, header)
+    values = None if problem else read_table(text, header.end, header.frames, sum(map(len, header.channels)))
+    warnings: list[str] = []
+    if values is None:
+        rows = [row for row in text[header.end :].replace(",", ".").rstrip("\0\x1a").splitlines() if row.strip()]
+        values, warnings = _parse_rows(rows, header)
+    if not -LARGEST_NUMBER < values.min() <= values.max() < LARGEST_NUMBER:
+        frame = (np.abs(values) < LARGEST_NUMBER).all(axis=1).argmin() + 1
+        raise DanceError(f"Frame {frame} holds a value that is not a finite number of a usable size.")
     if len(values) != header.frames:
         warnings.append(f"The header promises {header.frames} frames, but the file has {len(values)}.")
     return Capture(
@@ -59,7 +66,7 @@ def _excess(header: Header, frames: int) -> str:
 
 
 def _parse_rows(rows: list[str], header: Header) -> tuple[Array, list[str]]:
-    """The values [frame, channel], and warnings."""
+    """The values [frame, channel] of rows that may be irregular or faulty, and warnings."""
     width = sum(map(len, header.channels))
     warnings = []
     if rows and len(rows[0].split()) < width and sum(len(row.split()) for row in rows) == width * header.frames:
@@ -79,9 +86,6 @@ def _parse_rows(rows: list[str], header: Header) -> tuple[Array, list[str]]:
         raise DanceError(_first_fault(rows, width)) from None
     if values.shape[1] != width:
         raise DanceError(_first_fault(rows, width))
-    usable = (np.abs(values) < LARGEST_NUMBER).all(axis=1)
-    if not usable.all():
-        raise DanceError(f"Frame {usable.argmin() + 1} holds a value that is not a finite number of a usable size.")
     return values, warnings
 
 

@@ -7,7 +7,7 @@ that is a body gives an exact answer, which is taken where the motion bears it o
 import numpy as np
 
 from . import quat
-from .arrays import Array, length, smoothstep, unit
+from .arrays import Array, cross, length, smoothstep, unit
 from .body import FINGERS, PARENTS, ROLE, ROLES, SIDES
 from .tracks import Tracks
 from .upright import UP, flat_footed, standing
@@ -22,12 +22,12 @@ _HABIT, _LARGEST_BIAS = np.radians([4, 30])
 
 def t_pose_axes(side: str, upper: str) -> tuple[Array, Array]:
     """A limb's direction in the T-pose, and the axis about which it bends. `upper` is one of `HINGES`."""
-    return (-UP, LEFT) if upper == "thigh" else (OUTWARD[side], np.cross(OUTWARD[side], -BACK))
+    return (-UP, LEFT) if upper == "thigh" else (OUTWARD[side], cross(OUTWARD[side], -BACK))
 
 
 def bend(tracks: Tracks, side: str, upper: str) -> tuple[Array, Array]:
     """The axis [frame, xyz] about which a limb is bent, and how clearly it shows [frame], from 0 to 1."""
-    normal = np.cross(tracks.direction(side, upper), tracks.direction(side, HINGES[upper]))
+    normal = cross(tracks.direction(side, upper), tracks.direction(side, HINGES[upper]))
     return unit(normal), smoothstep(length(normal), 0.2, 0.6)
 
 
@@ -90,7 +90,7 @@ def _torso(tracks: Tracks, rest: Array | None) -> dict[str, Array]:
     stands = standing(tracks)
     rising = unit(tracks.middle("upper_arm") - tracks.middle("thigh"))
     hips, shoulders = tracks.across("thigh"), tracks.across("upper_arm")
-    found = {}
+    found: dict[str, Array] = {}
     for role in ("hips", "spine", "chest", "neck", "head"):
         if role in tracks.turns:
             across = {"hips": hips, "spine": hips + shoulders}.get(role, shoulders)
@@ -129,8 +129,8 @@ def _limb(tracks: Tracks, side: str, upper: str, rest: Array | None) -> dict[str
         # A limb that never bends is taken to lie as in a T-pose or A-pose that was swung into place.
         if rest is None:
             left = tracks.across(upper)
-            forward = np.cross(left, unit(tracks.middle("upper_arm") - tracks.middle("thigh")))
-            usual = tracks.seen_from(role, left if upper == "thigh" else np.cross(along, forward))
+            forward = cross(left, unit(tracks.middle("upper_arm") - tracks.middle("thigh")))
+            usual = tracks.seen_from(role, left if upper == "thigh" else cross(along, forward))
         else:
             usual = quat.rotate(quat.between(quat.rotate(rest, direction), own), quat.rotate(rest, hinge))
         seen = tracks.seen_from(role, bent_about, clearness)
@@ -148,7 +148,7 @@ def _foot(tracks: Tracks, side: str, flat: Array, rest: Array | None, found: dic
         up = at_rest
     guesses = [tracks.seen_from(foot, tracks.points[toes] - tracks.points[foot])] if toes in tracks.turns else []
     # An End Site that only continues the shin says nothing about the way the foot points.
-    guesses = [guess for guess in (*guesses, tracks.tips[foot]) if length(np.cross(guess, up)) > 0.04]
+    guesses = [guess for guess in (*guesses, tracks.tips[foot]) if length(cross(guess, up)) > 0.04]
     guesses = [guess for guess in guesses if 25 < _degrees(guess, up) < 155]
     guesses += [] if rest is None else [quat.rotate(rest, -BACK)]
     *guesses, knee_faces = (guess - up * (guess @ up) for guess in (*guesses, quat.rotate(usual, -BACK)))
@@ -175,7 +175,7 @@ def _hand(tracks: Tracks, side: str, rest: Array | None, found: dict[str, Array]
     straight = quat.rotate(found[forearm], outward)
     if len(knuckles) > 1:
         along, thumb_side = np.mean(knuckles, axis=0), knuckles[0] - knuckles[-1]
-        if length(np.cross(unit(along), thumb_side)) > 0.005:
+        if length(cross(unit(along), thumb_side)) > 0.005:
             return _aligning((outward, along), (-BACK, thumb_side))
     if rest is None and abs(found[upper_arm] @ found[forearm]) < np.cos(np.radians(35) / 2):
         # The rest pose is no straight arm, so it says nothing about the wrist either.

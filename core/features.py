@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import floor, quat
-from .arrays import Array, length, peaks, smooth, smoothstep, unit, windows
+from .arrays import Array, length, peaks, running_max, smooth, smoothstep, unit, windows
 from .body import BODY_ROLES, MIRRORED, RATE, REFERENCE, ROLE, Poses, both
-from .feet import plant
+from .feet import plant_located
 
 POINTS = [
     *(ROLE["hips"], ROLE["head"]),
@@ -55,7 +55,7 @@ def measure(poses: Poses) -> tuple[Poses, Features]:
     contact = floor.contacts(REFERENCE, joints, turns, RATE)
     points = joints[:, POINTS]
     # Planting shifts the moment at which a foot stops, so rhythm is measured on what the audience will see.
-    planted = REFERENCE.locate(plant(REFERENCE, poses, contact, RATE, {})[0])[0][:, POINTS]
+    planted = REFERENCE.locate(plant_located(REFERENCE, poses, joints, turns, contact, RATE, {})[0])[0][:, POINTS]
     velocity = np.gradient(planted, axis=0) * RATE
     speeds = length(velocity)
     speed = speeds.mean(1)
@@ -63,8 +63,8 @@ def measure(poses: Poses) -> tuple[Poses, Features]:
     feet = [POINTS.index(role) for role in both("foot")]
     forward = quat.rotate(turns[:, [ROLE["hips"], ROLE["chest"]]], np.array([0.0, -1.0, 0.0])).mean(1)
     features = Features(
-        points=points.astype(np.float32),
-        contact=contact.astype(np.float32),
+        points=points.astype(np.float32, order="C"),
+        contact=contact.astype(np.float32, order="C"),
         facing=(forward[:, 0] + 1j * forward[:, 1]).astype(np.complex64),
         speed=speed.astype(np.float32),
         stride=speeds[:, feet].sum(1).astype(np.float32),
@@ -106,7 +106,7 @@ def accents(speed: Array, rate: float) -> Array:
     calm = smooth(speed, 0.08 * rate)
     dips = peaks(-calm)
     depth = np.zeros(len(speed))
-    depth[dips] = 1 - calm[dips] / (windows(calm, round(0.3 * rate)).max(-1)[dips] + 1e-6)
+    depth[dips] = 1 - calm[dips] / (running_max(calm, round(0.3 * rate))[dips] + 1e-6)
     return depth
 
 
@@ -131,8 +131,8 @@ def _idle(joints: Array, speed: Array) -> Array:
     radius = round(0.75 * RATE)
     frames = np.arange(len(joints))
     change = length(joints[np.minimum(frames + radius, frames[-1])] - joints[np.maximum(frames - radius, 0)]).max(1)
-    slow = windows(smooth(speed, 6), radius).max(-1) < 0.13
-    standing = windows(slow & (change < 0.12), radius).any(-1)
+    slow = running_max(smooth(speed, 6), radius) < 0.13
+    standing = running_max(slow & (change < 0.12), radius)
     arms = unit(joints[:, both("hand")] - joints[:, both("upper_arm")])
     straight = length(joints[:, both("hand")] - joints[:, both("upper_arm")]).min(1) > 0.5
     spread = (np.abs(arms[..., 2]).max(1) < 0.25) & ((arms[:, 0] * arms[:, 1]).sum(-1) < -0.9)
@@ -144,4 +144,4 @@ def _glitches(points: Array, turns: Array) -> Array:
     off_course = length(np.diff(points, 2, axis=0)).max(1) > 0.07
     bones = turns[:, [role for role in range(BODY_ROLES) if role not in both("toes") + both("hand")]]
     flips = np.abs(np.einsum("fbi,fbi->fb", bones[1:], bones[:-1])).min(1) < np.cos(np.radians(45) / 2)
-    return windows(np.pad(off_course, 1) | np.pad(flips, (0, 1)), 4).any(-1)
+    return running_max(np.pad(off_course, 1) | np.pad(flips, (0, 1)), 4)

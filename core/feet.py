@@ -3,7 +3,7 @@
 import numpy as np
 
 from . import floor, quat
-from .arrays import Array, length, smooth, smoothstep, unit, windows
+from .arrays import Array, length, running_max, smooth, smoothstep, unit
 from .body import ROLE, Body, Poses, both
 
 _RETURN_SECONDS = 0.22
@@ -20,7 +20,14 @@ def plant(body: Body, poses: Poses, contact: Array, rate: float, pins: Pins) -> 
 
     `contact` is [frame, side], 0 to 1. Each foot keeps its rotation, so that pivots and rolls survive.
     """
-    poses, points, turns = floor.ground(body, poses, rate)
+    return plant_located(body, poses, *body.locate(poses), contact, rate, pins)
+
+
+def plant_located(
+    body: Body, poses: Poses, points: Array, turns: Array, contact: Array, rate: float, pins: Pins
+) -> tuple[Poses, Array]:
+    """`plant` for a caller that has `body.locate(poses)` already."""
+    poses, points, turns = floor.ground_located(body, poses, points, turns, rate)
     heels, balls = floor.soles(body, points, turns)
     lowest = np.minimum(heels[..., 2], balls[..., 2])
     contact = contact * smoothstep(lowest / body.scale, 0.16, 0.1)
@@ -30,7 +37,7 @@ def plant(body: Body, poses: Poses, contact: Array, rate: float, pins: Pins) -> 
     grip = (contact[1:] + contact[:-1]) / 2
     offsets = np.stack(
         [
-            _hold(slide[:, side] @ [1, 1j, 0], grip[:, side], rate, {f: pin[side] for f, pin in pins.items()})
+            _hold(_complex(slide[:, side, :2]), grip[:, side], rate, {f: pin[side] for f, pin in pins.items()})
             for side in (0, 1)
         ],
         axis=1,
@@ -39,10 +46,15 @@ def plant(body: Body, poses: Poses, contact: Array, rate: float, pins: Pins) -> 
     targets = points[:, both("foot")] + np.stack([offsets.real, offsets.imag, lift], axis=-1)
 
     crouch = _crouch(body, points, targets, contact, rate)[:, None] * [0, 0, 1]
-    rotations = poses.rotations.copy()
+    rotations = poses.rotations.copy(order="K")
     _reach(body, rotations, points[:, both("thigh")] - crouch[:, None], turns, targets)
     _bend_toes(body, rotations, turns, balls[..., 2] + lift)
     return Poses(poses.root - crouch, rotations), offsets
+
+
+def _complex(pairs: Array) -> Array:
+    # A complex matrix product would wake the BLAS threads, which then spin on every core.
+    return pairs[..., 0] + 1j * pairs[..., 1]
 
 
 def _hold(slide: Array, grip: Array, rate: float, pins: dict[int, complex]) -> Array:
@@ -79,7 +91,7 @@ def _crouch(body: Body, points: Array, targets: Array, contact: Array, rate: flo
     gap = hips - targets
     needed = gap[..., 2] - np.sqrt(np.maximum(reach**2 - length(gap[..., :2]) ** 2, 0))
     needed = np.clip((needed * contact).max(1), 0, _DEEPEST_CROUCH * body.scale)
-    return smooth(windows(needed, max(1, round(0.08 * rate))).max(-1), 0.06 * rate)
+    return smooth(running_max(needed, max(1, round(0.08 * rate))), 0.06 * rate)
 
 
 def _reach(body: Body, rotations: Array, hips: Array, turns: Array, targets: Array) -> None:
@@ -94,7 +106,7 @@ def _reach(body: Body, rotations: Array, hips: Array, turns: Array, targets: Arr
     wanted = length(targets - hips)
     distance = np.minimum(wanted, easy) + spare * np.tanh(np.maximum(wanted - easy, 0) / spare)
 
-    upper_flat, lower_flat = upper[..., 1:] @ [1, 1j], lower[..., 1:] @ [1, 1j]
+    upper_flat, lower_flat = _complex(upper[..., 1:]), _complex(lower[..., 1:])
     sides = np.abs(upper_flat), np.abs(lower_flat)
     across = upper[..., 0] + lower[..., 0]
     cosine = (distance**2 - across**2 - sides[0] ** 2 - sides[1] ** 2) / (2 * sides[0] * sides[1] + 1e-12)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from . import quat
-from .arrays import Array, length, smooth, smoothstep, windows
+from .arrays import Array, length, running_max, smooth, smoothstep
 from .body import ROLE, Body, Poses, both
 
 LONGEST_JUMP = 0.9
@@ -33,14 +33,18 @@ def _lowest_above_feet(body: Body, points: Array, turns: Array) -> Array:
 
 def ground(body: Body, poses: Poses, rate: float) -> tuple[Poses, Array, Array]:
     """`poses` raised or lowered so that the body rests on the floor except in jumps, with their `body.locate`."""
-    points, turns = body.locate(poses)
+    return ground_located(body, poses, *body.locate(poses), rate)
+
+
+def ground_located(body: Body, poses: Poses, points: Array, turns: Array, rate: float) -> tuple[Poses, Array, Array]:
+    """`ground` for a caller that has `body.locate(poses)` already."""
     heels, balls = soles(body, points, turns)
     upper = _lowest_above_feet(body, points, turns)
     lowest = np.minimum(np.minimum(heels[..., 2], balls[..., 2]).min(1), upper)
     # A morphological opening follows the lowest point but passes under every jump.
     radius = max(1, round(LONGEST_JUMP * rate / 2))
-    level = smooth(windows(windows(lowest, radius).min(-1), radius).max(-1), 0.1 * rate)
-    buried = windows(np.maximum(level - upper, 0), max(1, round(0.1 * rate))).max(-1)
+    level = smooth(running_max(-running_max(-lowest, radius), radius), 0.1 * rate)
+    buried = running_max(np.maximum(level - upper, 0), max(1, round(0.1 * rate)))
     lift = (smooth(buried, 0.05 * rate) - level)[:, None] * [0, 0, 1]
     return Poses(poses.root + lift, poses.rotations), points + lift[:, None], turns
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from . import quat
-from .arrays import Array, length, smooth, unit
+from .arrays import Array, cross, length, smooth, unit
 from .body import BODY_ROLES, PARENTS, RATE, ROLE, ROLES, SIDES, Poses
 from .bvh import MAX_SECONDS
 from .bvh_header import MAX_RATE, MIN_RATE
@@ -104,7 +104,7 @@ def _rotations(tracks: Tracks, calibration: dict[str, Array], rate: float, count
     """[frame, the first `count` roles, wxyz], each relative to its parent role."""
     # Multiplying by a fixed quaternion is a linear map, which one matrix product applies to all frames.
     world = {
-        role: turns @ quat.multiply(np.eye(4), calibration[role]).astype(np.float32)
+        role: (quat.multiply(np.eye(4), calibration[role]).T.astype(np.float32) @ turns.T).T
         for role, turns in tracks.turns.items()
     }
     for side in SIDES:
@@ -116,7 +116,7 @@ def _rotations(tracks: Tracks, calibration: dict[str, Array], rate: float, count
                 world[role] = _aimed(world[role], direction.astype(np.float32), tracks.direction(side, part))
             world[f"{side}_{upper}"] = _rolled(world[f"{side}_{upper}"], tracks, side, upper, rate)
 
-    rotations = np.zeros((len(tracks), count, 4), dtype=np.float32)
+    rotations = np.zeros((len(tracks), count, 4), dtype=np.float32, order="F")
     rotations[:, :, 0] = 1
     rotations[:, 0] = world["hips"]
     for index, role in enumerate(ROLES[1:count], start=1):
@@ -141,7 +141,7 @@ def _rolled(turns: Array, tracks: Tracks, side: str, upper: str, rate: float) ->
     direction, hinge = t_pose_axes(side, upper)
     bent_about, clearness = bend(tracks, side, upper)
     own = quat.rotate(quat.inverse(turns), bent_about)
-    along, aside = own @ hinge, own @ np.cross(direction, hinge)
+    along, aside = own @ hinge, own @ cross(direction, hinge)
     # A straight limb shows no hinge, and one bent backwards would flip the bone: both keep the source's roll.
     trust = clearness * np.clip(2 * along + 1, 0, 1)
     roll = smooth(np.arctan2(aside, along) * trust, max(0.04 * rate, 0.3))

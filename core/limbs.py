@@ -9,7 +9,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from .arrays import Array, length, unit
+from .arrays import Array, cross, length, unit
 from .body import SIDES
 from .joint_tree import JointTree
 
@@ -219,12 +219,12 @@ def _leftness(tree: JointTree, legs: Pair, arms: Pair) -> float:
     total = 0.0
     for hip, knee, ankle in (legs.left, legs.right):
         thigh, shin = unit(points[:, knee] - points[:, hip]), unit(points[:, ankle] - points[:, knee])
-        total += np.einsum("pi,pi->p", np.cross(thigh, shin), across).mean()
+        total += np.einsum("pi,pi->p", cross(thigh, shin), across).mean()
         foot = [node for node in tree.below(ankle, tips=True) if not tree.is_guessed(node)]
         if foot:
             toe = max(foot, key=lambda node: float(tree.distance(ankle, node)))
-            total += 0.3 * np.einsum("pi,pi->p", np.cross(unit(points[:, toe] - points[:, ankle]), shin), across).mean()
-    forward = np.cross(unit(arms.across(tree)), unit(arms.middle(tree, 0) - legs.middle(tree, 0)))
+            total += 0.3 * np.einsum("pi,pi->p", cross(unit(points[:, toe] - points[:, ankle]), shin), across).mean()
+    forward = cross(unit(arms.across(tree)), unit(arms.middle(tree, 0) - legs.middle(tree, 0)))
     for shoulder, elbow, wrist in (arms.left, arms.right):
         bend = unit(points[:, wrist] - points[:, elbow]) - unit(points[:, elbow] - points[:, shoulder])
         total += 0.2 * np.einsum("pi,pi->p", bend, forward).mean()

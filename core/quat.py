@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Array, length, unit
+from .arrays import Array, components, cross, from_components, length, unit
 
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 
@@ -14,16 +14,13 @@ def identity(*shape: int) -> Array:
 
 def multiply(a: Array, b: Array) -> Array:
     """The rotation `b` followed by `a`."""
-    aw, ax, ay, az = (a[..., i] for i in range(4))
-    bw, bx, by, bz = (b[..., i] for i in range(4))
-    return np.stack(
-        [
-            aw * bw - ax * bx - ay * by - az * bz,
-            aw * bx + ax * bw + ay * bz - az * by,
-            aw * by - ax * bz + ay * bw + az * bx,
-            aw * bz + ax * by - ay * bx + az * bw,
-        ],
-        axis=-1,
+    aw, ax, ay, az = components(a)
+    bw, bx, by, bz = components(b)
+    return from_components(
+        aw * bw - ax * bx - ay * by - az * bz,
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
     )
 
 
@@ -34,12 +31,10 @@ def inverse(q: Array) -> Array:
 
 def rotate(q: Array, vectors: Array) -> Array:
     """`vectors` [..., 3] turned by `q`."""
-    w, x, y, z = (q[..., i] for i in range(4))
-    vx, vy, vz = (vectors[..., i] for i in range(3))
+    w, x, y, z = components(q)
+    vx, vy, vz = components(vectors)
     tx, ty, tz = 2 * (y * vz - z * vy), 2 * (z * vx - x * vz), 2 * (x * vy - y * vx)
-    return np.stack(
-        [vx + w * tx + y * tz - z * ty, vy + w * ty + z * tx - x * tz, vz + w * tz + x * ty - y * tx], axis=-1
-    )
+    return from_components(vx + w * tx + y * tz - z * ty, vy + w * ty + z * tx - x * tz, vz + w * tz + x * ty - y * tx)
 
 
 def from_rotvec(rotvec: Array) -> Array:
@@ -64,11 +59,12 @@ def about(axis: int, angles: Array | float) -> Array:
 
 def between(start: Array, end: Array) -> Array:
     """The smallest rotation that turns the direction `start` [..., 3] into `end`."""
-    start, end = np.broadcast_arrays(unit(start), unit(end))
-    w = 1 + (start * end).sum(-1, keepdims=True)
-    # Opposite directions leave the axis open: any perpendicular will do.
-    across = np.cross(start, np.eye(3)[np.abs(start).argmin(-1)])
-    return unit(np.concatenate([w, np.where(w < 1e-10, across, np.cross(start, end))], axis=-1))
+    start, end = unit(start), unit(end)
+    w, axis = 1 + (start * end).sum(-1), cross(start, end)
+    if (opposite := w < 1e-10).any():
+        # Opposite directions leave the axis open: any perpendicular will do.
+        axis = np.where(opposite[..., None], cross(start, np.eye(3)[np.abs(start).argmin(-1)]), axis)
+    return unit(from_components(w, *components(axis)))
 
 
 def from_matrix(m: Array) -> Array:
@@ -90,7 +86,13 @@ def from_matrix(m: Array) -> Array:
 
 def to_matrix(q: Array) -> Array:
     """Rotation matrices [..., 3, 3] that act on column vectors."""
-    return np.swapaxes(rotate(q[..., None, :], np.eye(3)), -1, -2)
+    w, x, y, z = components(q.astype(float))
+    halves = from_components(
+        *(0.5 - y * y - z * z, x * y - w * z, x * z + w * y),
+        *(x * y + w * z, 0.5 - x * x - z * z, y * z - w * x),
+        *(x * z - w * y, y * z + w * x, 0.5 - x * x - y * y),
+    )
+    return 2 * halves.reshape(*q.shape[:-1], 3, 3)
 
 
 def to_euler(q: Array, order: str) -> Array:

@@ -72,13 +72,14 @@ class Meaning:
     """Higher for a shorter name: of "knee" and "knee D", the first is the joint and the second its copy."""
 
 
-def read_names(names: tuple[str, ...]) -> list[Meaning]:
+@lru_cache(maxsize=16)
+def read_names(names: tuple[str, ...]) -> tuple[Meaning, ...]:
     """The meanings of one skeleton's `names`, whatever their prefix, separators, letter case and accents."""
     words = [_words(name.rpartition(":")[2][-100:]) for name in names]
     # A word in nearly every name is the character's name, even if it is "Dummy" or "Red Hand".
     counts = Counter(word for name in words for word in set(name))
     prefix = Counter(word for word, count in counts.items() if count > 0.85 * len(names))
-    return [_meaning(name, list(Counter(own) - prefix)) for name, own in zip(names, words, strict=True)]
+    return tuple(_meaning(name, list(Counter(own) - prefix)) for name, own in zip(names, words, strict=True))
 
 
 def _meaning(name: str, words: list[str]) -> Meaning:

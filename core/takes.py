@@ -64,8 +64,8 @@ def analyse(capture: Capture, rate: float = 0.0, roles: RoleMap | None = None) -
     if features.unfit.mean() > 0.5:
         warnings.append("Mostly standing still or glitches; little of it can be used")
     return Motion(
-        root=poses.root.astype(np.float32),
-        packed_rotations=np.round(poses.rotations * _QUANTUM).astype(np.int16),
+        root=poses.root.astype(np.float32, order="C"),
+        packed_rotations=np.round(poses.rotations * _QUANTUM).astype(np.int16, order="C"),
         features=features,
         roles=intake.roles,
         joints=capture.skeleton.names,

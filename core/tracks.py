@@ -42,10 +42,11 @@ class Tracks:
 
     def turned(self, turn: Array) -> "Tracks":
         """The same motion in a world turned by `turn` [wxyz]."""
-        matrix, turn = quat.to_matrix(turn).T.astype(np.float32), turn.astype(np.float32)
-        points = {role: track @ matrix for role, track in self.points.items()}
+        matrix, turn = quat.to_matrix(turn).astype(np.float32), turn.astype(np.float32)
+        # Multiplying from the left keeps time along memory.
+        points = {role: (matrix @ track.T).T for role, track in self.points.items()}
         product = quat.multiply(turn, np.eye(4, dtype=np.float32))
-        return replace(self, points=points, turns={role: track @ product for role, track in self.turns.items()})
+        return replace(self, points=points, turns={role: (product.T @ track.T).T for role, track in self.turns.items()})
 
     def middle(self, part: str) -> Array:
         """[frame, xyz]: midway between the left and the right `part`."""

@@ -11,7 +11,7 @@ from typing import Any
 
 import bpy
 
-from ..core import bvh, cache, takes
+from ..core import bvh, cache, index_ahead, takes
 from ..core.errors import DanceError, Progress
 from ..core.library import Library, Take
 from ..core.plan import Plan
@@ -179,7 +179,13 @@ def add_files(scene: Any, paths: Sequence[Path]) -> Steps[Report]:
     if not files:
         raise DanceError("There is no BVH file there")
     sources = [_file_source(path) for path in files]
-    results = yield partial(_load, sources)
+
+    def index(progress: Progress) -> list[takes.Motion | DanceError]:
+        new = [path for path, source in zip(files, sources, strict=True) if source.identity not in _motions]
+        with index_ahead.working_on(new):
+            return _load(sources, progress)
+
+    results = yield index
     report = _sort_out(sources, results)
     good = [(path, motion) for path, motion in zip(files, results, strict=True) if isinstance(motion, takes.Motion)]
     digests = yield lambda progress: [cache.file_digest(path) for path, _ in good]
@@ -244,7 +250,8 @@ def capture_of(scene: Any, take: Any) -> Capture:
 
 def remove(scene: Any, keys: set[str]) -> None:
     """Take rows off the list. One that a dance uses stays hidden, so that the dance can still be edited."""
-    rows, plans = scene.dance_synth.takes, [obj.dance_synth.plan for obj in bpy.data.objects]
+    objects: Any = bpy.data.objects
+    rows, plans = scene.dance_synth.takes, [obj.dance_synth.plan for obj in objects]
     for number in reversed(range(len(rows))):
         if rows[number].removed or rows[number].key in keys:
             rows[number].removed = True
