@@ -82,7 +82,7 @@ class Costs:
         """The cost of a seam with this Kovar distance."""
         if not self.settings.studio:
             return (distance > seams.WEAK) * FORBIDDEN * distance
-        weight = 4 ** (1 - 2 * self.settings.beat)
+        weight = 3 ** (1 - 2 * self.settings.beat)
         return weight * 0.7 * (distance / 0.1) ** 2 + 40 * np.maximum(distance - 0.8 * seams.WEAK, 0)
 
     def _rules(self, slot: Slot, candidates: Candidates) -> Array:
@@ -112,12 +112,15 @@ class Costs:
     def _studio(self, slot: Slot, candidates: Candidates) -> Array:
         library, settings = self.library, self.settings
         # Past a good match, a still better one is worth less than the right energy or a fresh move.
-        cost = -15 * np.tanh(rhythm.score_of(library, slot, candidates, self.score) / 1.1)
+        cost = (
+            -15 * 3 ** (2 * settings.beat - 1) * np.tanh(rhythm.score_of(library, slot, candidates, self.score) / 1.1)
+        )
         calm, usual, wild = library.speed_range
         spread = max(wild - calm, 0.1) / 3.5
         wanted = np.clip(usual + spread * (slot.level + 4 * (settings.energy - 0.5)), 0.8 * calm, 1.1 * wild)
         speed = candidates.mean(library, "speed", 0, slot.duration) * candidates.speed
         cost += 1.3 * ((speed - wanted) / spread) ** 2 + 3 * (1 - self._likeness(slot, candidates))
+        cost += 30 * np.maximum(candidates.mean(library, "skid", 0, slot.duration) - 0.05, 0)
         # A seam in the middle of a violent move shows, however alike the two sides are.
         own_jolt = library.peak_jolt[candidates.frames_at(library, np.linspace(0, slot.duration, 12))].mean(1) + 0.5
         for end in (0, slot.duration):

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from . import floor, quat
-from .arrays import Array, length, peaks, running_max, smooth, smoothstep, unit, windows
-from .body import BODY_ROLES, MIRRORED, RATE, REFERENCE, ROLE, Poses, both
+from . import flaws, floor, quat
+from .arrays import Array, length, peaks, running_max, smooth, smoothstep, windows
+from .body import MIRRORED, RATE, REFERENCE, ROLE, Poses, both
 from .feet import plant_located
 
 POINTS = [
@@ -33,6 +33,8 @@ class Features:
     """Mean speed of the joints, m/s."""
     stride: Array
     """Speed of the two feet together, m/s."""
+    skid: Array
+    """Speed of the stiller foot, m/s, where the feet are on the floor and planting cannot hold them."""
     jolt: Array
     """Mean acceleration of the joints, m/s²."""
     effort: Array
@@ -44,7 +46,7 @@ class Features:
     footfall: Array
     """True where a foot lands."""
     settled: Array
-    """0 to 1: upright, on both feet and calm."""
+    """0 to 1: upright, on both feet, calm and without a flaw."""
     unfit: Array
     """True in standing about, calibration poses and capture glitches."""
 
@@ -62,19 +64,21 @@ def measure(poses: Poses) -> tuple[Poses, Features]:
     acceleration = length(np.gradient(velocity, axis=0)) * RATE
     feet = [POINTS.index(role) for role in both("foot")]
     forward = quat.rotate(turns[:, [ROLE["hips"], ROLE["chest"]]], np.array([0.0, -1.0, 0.0])).mean(1)
+    flawed = flaws.calibrating(joints, speed) | flaws.glitches(joints, turns)
     features = Features(
         points=points.astype(np.float32, order="C"),
         contact=contact.astype(np.float32, order="C"),
         facing=(forward[:, 0] + 1j * forward[:, 1]).astype(np.complex64),
         speed=speed.astype(np.float32),
         stride=speeds[:, feet].sum(1).astype(np.float32),
+        skid=_skid(planted, velocity).astype(np.float32),
         jolt=acceleration.mean(1).astype(np.float32),
         effort=effort(points, RATE).astype(np.float32),
         motion_beat=_marks(motion_beats(points, RATE), len(poses)),
         accent=accents(speed, RATE).astype(np.float32),
         footfall=_marks(footfalls(speeds[:, feet], RATE), len(poses)),
-        settled=_settled(joints, contact, speed).astype(np.float32),
-        unfit=_idle(joints, speed) | _glitches(points, turns),
+        settled=(_settled(joints, contact, speed) * ~flawed).astype(np.float32),
+        unfit=flawed | flaws.standing_about(joints, speed),
     )
     return poses, features
 
@@ -121,27 +125,11 @@ def _marks(frames: Array, count: int) -> Array:
     return np.bincount(frames, minlength=count) > 0
 
 
+def _skid(points: Array, velocity: Array) -> Array:
+    feet = [POINTS.index(role) for role in both("foot") + both("toes")]
+    return length(velocity[:, feet, :2]).min(1) * smoothstep(points[:, feet, 2].min(1), 0.12, 0.06)
+
+
 def _settled(joints: Array, contact: Array, speed: Array) -> Array:
     upright = smoothstep(joints[:, ROLE["head"], 2], 1.15, 1.4)
     return upright * smooth(contact.min(1), 2) * np.exp(-smooth(speed, 4) / 0.8)
-
-
-def _idle(joints: Array, speed: Array) -> Array:
-    # A held pose is part of a dance; a second and a half of it is not.
-    radius = round(0.75 * RATE)
-    frames = np.arange(len(joints))
-    change = length(joints[np.minimum(frames + radius, frames[-1])] - joints[np.maximum(frames - radius, 0)]).max(1)
-    slow = running_max(smooth(speed, 6), radius) < 0.13
-    standing = running_max(slow & (change < 0.12), radius)
-    arms = unit(joints[:, both("hand")] - joints[:, both("upper_arm")])
-    straight = length(joints[:, both("hand")] - joints[:, both("upper_arm")]).min(1) > 0.5
-    spread = (np.abs(arms[..., 2]).max(1) < 0.25) & ((arms[:, 0] * arms[:, 1]).sum(-1) < -0.9)
-    return standing | (straight & spread & (smooth(speed, 6) < 0.15))
-
-
-def _glitches(points: Array, turns: Array) -> Array:
-    """Frames near a jump that no body makes: a joint leaving its course, or a bone flipping."""
-    off_course = length(np.diff(points, 2, axis=0)).max(1) > 0.07
-    bones = turns[:, [role for role in range(BODY_ROLES) if role not in both("toes") + both("hand")]]
-    flips = np.abs(np.einsum("fbi,fbi->fb", bones[1:], bones[:-1])).min(1) < np.cos(np.radians(45) / 2)
-    return running_max(np.pad(off_course, 1) | np.pad(flips, (0, 1)), 4)

@@ -34,7 +34,7 @@ def plant_located(
 
     on_heel = smoothstep((balls[..., 2] - heels[..., 2]) / body.scale, 0.01, 0.04)[1:, :, None]
     slide = np.diff(heels, axis=0) * on_heel + np.diff(balls, axis=0) * (1 - on_heel)
-    grip = (contact[1:] + contact[:-1]) / 2
+    grip = smooth(contact[1:] + contact[:-1], 0.02 * rate) / 2
     offsets = np.stack(
         [
             _hold(_complex(slide[:, side, :2]), grip[:, side], rate, {f: pin[side] for f, pin in pins.items()})
@@ -42,7 +42,9 @@ def plant_located(
         ],
         axis=1,
     )
-    lift = np.maximum(smooth(-lowest * np.where(lowest < 0, 1, contact), 0.04 * rate), -lowest)
+    lift = smooth(-lowest * np.where(lowest < 0, 1, contact), 0.04 * rate)
+    # Stopping the foot dead at the floor would kink the knee, so what is still under it is eased out too.
+    lift += smooth(running_max(np.maximum(-lowest - lift, 0), max(1, round(0.03 * rate))), 0.03 * rate)
     targets = points[:, both("foot")] + np.stack([offsets.real, offsets.imag, lift], axis=-1)
 
     crouch = _crouch(body, points, targets, contact, rate)[:, None] * [0, 0, 1]

@@ -121,12 +121,14 @@ def synthesize(
         old = replace(old, segments=tuple(s if keep(s) or not overwrite else thawed(s) for s in old.segments))
         plan = replace(baking.on_clock(old, clock), settings=settings, song=old.song if frames else plan.song)
 
-    def work(library: Library, progress: Progress) -> Draft:
-        return baking.draft(Choreographer(song, library).synthesize(plan, span, keep, progress), library, rig)
+    def work(library: Library, progress: Progress) -> tuple[Draft, Library]:
+        chosen = Choreographer(song, library).synthesize(plan, span, keep, progress)
+        return baking.draft(chosen, library, rig), library
 
-    draft, problems = yield from with_library(scene, plan, work)
+    (draft, library), problems = yield from with_library(scene, plan, work)
     obj = write(scene, obj, seen, draft, put_back=[dances.DELETED])
     songs.store(sound, analysis)
+    takes.describe_all(scene, library)
     scene.dance_synth.seed = settings.seed
     make_playable(scene, draft.plan)
     return _report(scene, obj, song, problems)

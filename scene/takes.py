@@ -139,6 +139,14 @@ def load(scene: Any, plan: Plan | None) -> Steps[Loaded]:
     return Loaded(_library(tuple(members)), problems)
 
 
+def describe_all(scene: Any, library: Library) -> None:
+    """Bring the list up to date with frame rates that were changed, and with files that were."""
+    motions = {member.key: member.motion for member in library.takes}
+    for take in scene.dance_synth.takes:
+        if take.key in motions:
+            describe(take, motions[take.key])
+
+
 def describe(take: Any, motion: takes.Motion) -> None:
     """Copy what the sidebar shows of `motion` to the list."""
     take.seconds, take.warnings = motion.seconds, "\n".join(motion.warnings)

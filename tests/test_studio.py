@@ -146,6 +146,16 @@ def test_standing_about_and_glitches_are_never_danced(practice_library):
         assert not measured.unfit[round(segment.move.start * RATE) : round(segment.source_end * RATE)].any()
 
 
+def test_a_head_that_stays_flipped_and_a_t_pose_are_neither_danced_nor_held(practice_library):
+    poses = practice_library.takes[1].motion.sample(np.arange(10 * RATE) / RATE)[0]
+    poses.rotations[6 * RATE :, ROLES.index("head")] = quat.about(2, np.pi)
+    poses.rotations[:RATE], poses.root[:RATE] = quat.IDENTITY, poses.root[RATE]
+    measured = features.measure(poses)[1]
+    for flawed in (slice(RATE // 2), slice(6 * RATE, None)):
+        assert measured.unfit[flawed].all() and not measured.settled[flawed].any()
+    assert not measured.unfit[3 * RATE : 5 * RATE].any()
+
+
 def test_trims_and_switched_off_takes_are_obeyed(practice_library):
     first, second = practice_library.takes[:2]
     plan = dance(Library([replace(first, trim=(3, 2)), replace(second, enabled=False)]))
