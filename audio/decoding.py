@@ -78,7 +78,8 @@ def _mix(file: soundfile.SoundFile, gains: Array) -> tuple[Sound, Array]:
     warnings = []
     if damaged:
         warnings.append("The sound file has damaged samples, which count as silence.")
-    if file.samplerate < file.frames - frames < UNKNOWN_LENGTH // 2:
+    # An mp3 need not state its length. It is then guessed from the size of the file, cover picture included.
+    if file.format != "MP3" and file.samplerate < file.frames - frames < UNKNOWN_LENGTH // 2:
         warnings.append(f"The sound file breaks off after {frames / file.samplerate:.0f} s.")
     return Sound(np.frombuffer(mixed, dtype=np.float32), tuple(warnings)), energy / max(frames, 1)
 

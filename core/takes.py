@@ -15,7 +15,7 @@ from .features import Features, measure
 from .intake import to_poses
 from .skeleton import Capture, RoleMap
 
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 """Raise this when reading or measuring changes, so that cached takes are made again."""
 _QUANTUM = 32767
 """Rotations are stored as 16-bit integers, which is exact to 0.004° at a quarter of the size."""

@@ -204,6 +204,10 @@ def test_a_cut_off_file_gives_what_is_there(format):
     assert 7 < song.duration < 13 and song.tempo == pytest.approx(113, abs=0.3)
 
 
+def test_an_mp3_whose_length_is_a_guess_is_not_called_cut_off(data):
+    assert decoding.decode(data / "songs/gold_rush.mp3").warnings == ()
+
+
 @pytest.mark.parametrize("content", [b"", b"\0\0\0\x20ftypM4A " + bytes(500)], ids=["empty", "m4a"])
 def test_unknown_formats(content):
     with pytest.raises(UnreadableSound):
