@@ -146,6 +146,7 @@ def main():
         rows = [
             ("Import and index salsa, 15 minutes", (index, salsa), {}),
             ("Peer: Blender's importer, the same files", (blender_import, salsa), {}),
+            ("Import and index the 25-minute library", (index, usual), fresh),
             ("Reopen the 25-minute library", (reopen, usual), {}),
             ("First dance, nothing compiled or analysed", (first_dance, usual, song), {}),
             ("Analyse a new 3-minute song", (analyze, song), fresh),
