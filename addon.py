@@ -42,8 +42,9 @@ def _forget_scene(*_: Any) -> None:
 @persistent
 def _notice_edits(scene: Any, depsgraph: Any) -> None:
     if focus := _loaded("scene.focus"):
-        changed = [update.id.original for update in depsgraph.updates]
-        focus.forget([block for block in changed if isinstance(block, bpy.types.Action)])
+        windows = getattr(bpy.context.window_manager, "windows", ())
+        playing = any(window.screen.is_animation_playing for window in windows)
+        focus.notice([update.id.original for update in depsgraph.updates], playing=playing)
 
 
 @persistent

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import bpy
+
 from ..core.errors import DanceError
 from . import dances, keys
 
@@ -20,6 +22,16 @@ def forget(actions: list[Any] | None = None) -> None:
         _fingerprints.clear()
     for action in actions or ():
         _fingerprints.pop(action.session_uid, None)
+
+
+def notice(changed: list[Any], *, playing: bool) -> None:
+    """Blender reports the data blocks `changed`."""
+    actions = [block for block in changed if isinstance(block, bpy.types.Action)]
+    if playing:
+        # Pressing Play reports every action, and reading them all again would stall it. Only active ones can be keyed.
+        active = {obj.animation_data.action for obj in bpy.data.objects if obj.animation_data}
+        actions = [action for action in actions if action in active]
+    forget(actions)
 
 
 def _fingerprint(action: Any) -> str:

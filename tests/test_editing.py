@@ -14,7 +14,7 @@ import playback  # noqa: E402
 
 from dance_synth.core.choreography import same_move  # noqa: E402
 from dance_synth.core.plan import Plan  # noqa: E402
-from dance_synth.scene import compat, dances, editing, focus, jobs, songs, takes, tracks  # noqa: E402
+from dance_synth.scene import compat, dances, editing, focus, jobs, keys, songs, takes, tracks  # noqa: E402
 
 ops = bpy.ops.dance_synth
 EXAMPLE = Path(__file__).parent / "saved" / "format_1.blend"
@@ -138,6 +138,25 @@ def test_keys_made_in_tweak_mode_are_noticed_and_kept(danced):
     assert playback.all_keys()[2] == edited
     ops.swap_segment(index=2, overwrite=True)
     assert set(states()) == {"intact"}
+
+
+def test_the_sidebar_notices_changed_keys(danced):
+    assert set(focus.dance_of(playback.dancer()).states) == {"intact"}
+    playback.bend_arm(playback.strips()[2])
+    playback.strips()[2].action.update_tag()
+    bpy.context.view_layer.update()
+    assert focus.dance_of(playback.dancer()).states[1:4] == ("intact", "edited", "intact")
+
+
+def test_during_playback_the_sidebar_rereads_only_the_action_being_keyed(danced, monkeypatch):
+    ops.key_segment(index=2)
+    focus.dance_of(playback.dancer())
+    playback.bend_arm(playback.strips()[2])
+    read, fingerprint = [], keys.fingerprint
+    monkeypatch.setattr(keys, "fingerprint", lambda action: read.append(action) or fingerprint(action))
+    focus.notice(list(bpy.data.actions), playing=True)
+    assert focus.dance_of(playback.dancer()).states[1:4] == ("intact", "edited", "intact")
+    assert read == [playback.strips()[2].action]
 
 
 def test_a_neighbours_swap_and_repair_seams_meet_the_edited_poses(danced):
